@@ -24,6 +24,7 @@ pub use crate::check::{
 };
 pub use crate::history::Guarantee;
 pub use crate::node::Image;
+pub use crate::report::subject::TIME_UNTIL_DUE;
 pub use crate::storage::storage_version_hash;
 pub(crate) use crate::suites::sources;
 pub use crate::webhook::{

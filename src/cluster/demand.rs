@@ -40,6 +40,7 @@ impl Demand {
             (Capability::Gc, self.controller_manager),
             (Capability::Controllers, self.controller_manager),
             (Capability::Scheduler, self.scheduler),
+            (Capability::Kubectl, self.kubectl),
         ];
         wanted.into_iter().filter(|(_, is_wanted)| !is_wanted).map(|(it, _)| it).collect()
     }

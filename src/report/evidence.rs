@@ -7,13 +7,15 @@ use serde_json::{Value, json};
 
 use crate::check::pattern::Relation;
 
-/// The subjects of the expectations that are the headline of a reply, an event or a webhook. The
-/// client makes expectations under these names, and reports know them by it.
+/// The subjects of the expectations that reports tell in a way of their own, such as the headline
+/// of a reply, an event or a webhook.
 pub mod subject {
     pub const STATUS: &str = "the status";
     pub const REFUSAL: &str = "the answer";
     pub const NEXT_EVENT: &str = "the next event";
     pub const WEBHOOK_CALLS: &str = "the webhook's calls";
+    /// Its upper bound is read off the server's clock, and so is new on every run.
+    pub const TIME_UNTIL_DUE: &str = "the time from its creation to its deletionTimestamp";
 }
 
 /// One thing that happened. Other steps refer to it by its index.

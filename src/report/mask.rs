@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{Action, CheckResult};
+use super::{Action, Step};
 use crate::check::Scope;
 
 const VERSION: &str = "<version>";
@@ -56,9 +56,9 @@ pub struct Mask<'a> {
 }
 
 impl<'a> Mask<'a> {
-    pub fn of(check: &'a CheckResult) -> Self {
-        let mut mask = Self { scope: check.scope.as_ref(), generated: BTreeMap::new() };
-        for step in &*check.evidence.steps() {
+    pub fn new(scope: Option<&'a Scope>, evidence: &[Step]) -> Self {
+        let mut mask = Self { scope, generated: BTreeMap::new() };
+        for step in evidence {
             match &step.action {
                 Action::Http { response: Some(response), .. } => mask.learn(&response.body),
                 Action::WatchEvent { event, .. } => mask.learn(event),

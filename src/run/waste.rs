@@ -40,6 +40,12 @@ struct Ledger {
     waits_by_topic: BTreeMap<String, usize>,
 }
 
+impl Ledger {
+    fn total(&self) -> Duration {
+        self.time + self.longest_canary
+    }
+}
+
 impl Waste {
     pub fn note(&self, check: &Check, result: &CheckResult) {
         if !result.outcome.needs_attention() {
@@ -56,7 +62,7 @@ impl Waste {
             Lane::Slow => {}
             lane => ledger.time += time.div_f64(lane.width(super::DEFAULT_JOBS) as f64),
         }
-        if ledger.time + ledger.longest_canary >= FOR_ALL {
+        if ledger.total() >= FOR_ALL {
             self.spent.cancel();
         }
     }
@@ -72,7 +78,7 @@ impl Waste {
         let ledger = self.lock();
         let waits = ledger.waits_by_topic.get(check.id.topic()).copied().unwrap_or_default();
         let limit = if waits >= 2 { FOR_TOPICS } else { FOR_ALL };
-        (ledger.time + ledger.longest_canary >= limit).then(|| CheckResult {
+        (ledger.total() >= limit).then(|| CheckResult {
             message: Some(Unsent::OutOfTime.to_string()),
             cause: Some(Unsent::OutOfTime.to_string()),
             ..blank_result(check, Outcome::Blocked)

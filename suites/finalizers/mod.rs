@@ -68,7 +68,7 @@ async fn expect_due_after(cx: &Context, marked: &Object, delay: i64) -> Verdict 
     let clock = cx.given(config_map("clock")).await?;
     let [from, to] = [marked, &clock].map(|it| seconds(&it.at("/metadata/creationTimestamp")));
     let since_creation = |time: Option<i64>| Some(time? - from?);
-    let due = marked.derive("the time from its creation to its deletionTimestamp", |object| {
+    let due = marked.derive(TIME_UNTIL_DUE, |object| {
         since_creation(seconds(&object["metadata"]["deletionTimestamp"]))
     });
     due.is(within(Some(delay), since_creation(to).map(|now| now + delay)))

@@ -25,6 +25,7 @@ pub struct Layout {
 
 pub struct Ports {
     pub etcd: u16,
+    etcd_http: u16,
     etcd_peer: u16,
     pub apiserver: u16,
     pub controller_manager: u16,
@@ -37,6 +38,7 @@ impl Layout {
         let port = || free_port(LOOPBACK);
         let ports = Ports {
             etcd: port()?,
+            etcd_http: port()?,
             etcd_peer: port()?,
             apiserver: port()?,
             controller_manager: port()?,
@@ -90,13 +92,18 @@ impl Layout {
         ])
     }
 
+    /// On a port that it shares with HTTP, etcd serves gRPC slowly, and can starve watches.
+    pub fn etcd_http_apart(&self) -> String {
+        format!("--listen-client-http-urls={}", url(self.ports.etcd_http))
+    }
+
     pub fn apiserver_arguments(&self) -> Vec<String> {
         let own = arguments(&[
             &format!("--etcd-servers={}", url(self.ports.etcd)),
             "--etcd-cafile=etcd-ca.crt",
             "--etcd-certfile=etcd-client.crt",
             "--etcd-keyfile=etcd-client.key",
-            "--client-ca-file=ca.crt",
+            "--client-ca-file=trusted-clients.crt",
             "--authorization-mode=Node,RBAC",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-account-key-file=service-accounts.pub",
@@ -151,7 +158,11 @@ fn write_credentials(folder: &Path) -> Result<()> {
     let kubernetes = Authority::new("kubesem")?;
     write_private(&folder.join("ca.crt"), kubernetes.certificate())?;
     write("server", kubernetes.server(&LOOPBACK.to_string())?)?;
-    write("admin", kubernetes.client("kubesem", "system:masters")?)?;
+    let admin = kubernetes.client("kubesem", "system:masters")?;
+    // On each request the server checks who signed the certificate, unless that is itself a root.
+    let roots = format!("{}{}", kubernetes.certificate(), admin.certificate);
+    write_private(&folder.join("trusted-clients.crt"), roots)?;
+    write("admin", admin)?;
 
     // An authority of its own, so that no certificate for the API opens etcd.
     let etcd = Authority::new("kubesem-etcd")?;

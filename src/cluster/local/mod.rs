@@ -104,12 +104,10 @@ pub async fn boot(
         flags.extend_from_slice(&lodging.flags);
         lodging.access.clone()
     } else {
+        let mut etcd_arguments = layout.etcd_arguments(options.durable);
+        etcd_arguments.extend((!programs.etcd_is_the_users).then(|| layout.etcd_http_apart()));
+        plane.components.push(start("etcd", &programs.etcd, etcd_arguments)?);
         // An API server that finds no etcd backs off for a whole second.
-        plane.components.push(start(
-            "etcd",
-            &programs.etcd,
-            layout.etcd_arguments(options.durable),
-        )?);
         let is_listening = async || TcpStream::connect((LOOPBACK, layout.ports.etcd)).await.is_ok();
         plane.wait_for("etcd", is_listening).await?;
         layout.etcd_access(etcd_prefix(&options.apiserver_flags))
@@ -145,7 +143,7 @@ pub async fn boot(
         kubeconfig: layout.kubeconfig,
         context: None,
         webhook: Some(WebhookRoute::loopback()),
-        kubectl: Some(programs.kubectl),
+        kubectl: programs.kubectl,
         node: None,
         flags,
         profile: options.profile,

@@ -18,10 +18,12 @@ pub struct Programs {
     /// The API server's release.
     pub version: Version,
     pub etcd: PathBuf,
+    /// Then it may be of any age, and know few flags.
+    pub etcd_is_the_users: bool,
     pub apiserver: PathBuf,
     pub controller_manager: Option<PathBuf>,
     pub scheduler: Option<PathBuf>,
-    pub kubectl: PathBuf,
+    pub kubectl: Option<PathBuf>,
 }
 
 impl Programs {
@@ -61,13 +63,15 @@ impl Programs {
         let on_demand = async |is_wanted, name| {
             if is_wanted { kubernetes(name).await.map(Some) } else { Ok(None) }
         };
-        let Demand { controller_manager, scheduler, .. } = options.demand;
+        let Demand { controller_manager, scheduler, kubectl, .. } = options.demand;
+        let users_etcd = etcd_binary.or_else(|| from_own("etcd"));
         Ok(Self {
             apiserver: kubernetes("kube-apiserver").await?,
             controller_manager: on_demand(controller_manager, CONTROLLER_MANAGER).await?,
             scheduler: on_demand(scheduler, SCHEDULER).await?,
-            kubectl: kubernetes("kubectl").await?,
-            etcd: match etcd_binary.or_else(|| from_own("etcd")) {
+            kubectl: on_demand(kubectl, "kubectl").await?,
+            etcd_is_the_users: users_etcd.is_some(),
+            etcd: match users_etcd {
                 Some(own) => own,
                 None => store.get(&Tool::etcd(&releases::nearest(&version).etcd)).await?,
             },

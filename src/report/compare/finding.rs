@@ -32,7 +32,7 @@ pub struct Finding {
 impl Finding {
     pub fn of(check: &CheckResult) -> Self {
         // Making it reads all the evidence, and most checks leave nothing to mask.
-        let mask = LazyCell::new(|| Mask::of(check));
+        let mask = LazyCell::new(|| Mask::new(check.scope.as_ref(), &check.evidence.steps()));
         let observations = check.observations.iter();
         Self {
             outcome: check.outcome,

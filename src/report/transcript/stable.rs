@@ -14,13 +14,13 @@ use crate::check::pattern::Relation;
 use crate::report::compare::describe_miss;
 use crate::report::inline::{bare, gist};
 use crate::report::mask::Mask;
-use crate::report::subject::{NEXT_EVENT, REFUSAL, STATUS};
+use crate::report::subject::{NEXT_EVENT, REFUSAL, STATUS, TIME_UNTIL_DUE};
 use crate::report::{Action, CheckResult, Expectation, Request, Step};
 
 /// What a check sent and what it expected, with placeholders for what is new on every run.
 pub fn stable_transcript(check: &CheckResult) -> Vec<String> {
     let evidence = &*check.evidence.steps();
-    let teller = Teller { evidence, mask: Mask::of(check) };
+    let teller = Teller { evidence, mask: Mask::new(check.scope.as_ref(), evidence) };
     let mut steps: Vec<_> = experiment(evidence).collect();
     steps.sort_by_cached_key(|(index, action)| (place(evidence, *index, action), *index));
 
@@ -53,10 +53,6 @@ fn place(evidence: &[Step], index: usize, action: &Action) -> usize {
 fn are_racing(a: &Action, b: &Action) -> bool {
     matches!((a, b), (Action::Http { request: a, .. }, Action::Http { request: b, .. })
         if a.method == b.method && a.method != "GET")
-}
-
-fn is_bounded_by_a_clock(expectation: &Expectation) -> bool {
-    expectation.relation == Relation::Within && expectation.subject.contains("the time from")
 }
 
 struct Teller<'a> {
@@ -107,7 +103,7 @@ impl Teller<'_> {
         if let (Relation::AnyOrder, Value::Array(items)) = (expectation.relation, &mut expected) {
             items.sort_by_key(Value::to_string);
         }
-        if is_bounded_by_a_clock(expectation)
+        if expectation.subject == TIME_UNTIL_DUE
             && let Some(latest) = expected.get_mut(1)
         {
             *latest = json!("<until now>");
