@@ -10,11 +10,11 @@ pub use serde_json::{Value, json};
 pub use crate::api::resources::*;
 pub use crate::api::samples::*;
 pub use crate::api::workloads::*;
+pub use crate::api::{CRD_REMOVAL_PATIENCE, Pages, stamps_of};
 pub use crate::api::{
     Call, Crd, CrdVersion, Definition, Kind, MARK, Manifest, Object, Ref, Reply, Resource, Things,
     Watch, WatchReply,
 };
-pub use crate::api::{Pages, stamps_of};
 pub use crate::check::Capability::*;
 pub(crate) use crate::check::check;
 pub use crate::check::pattern::*;

@@ -14,6 +14,9 @@ use crate::check::{self, Context, Verdict};
 /// So that a CRD that is never served does not make every other check wait out its patience.
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 
+/// The server takes down one CRD after another, and looks every five seconds for what is left.
+pub const CRD_REMOVAL_PATIENCE: Duration = Duration::from_secs(45);
+
 /// A CRD that is being served. It dereferences to the resource, at the storage version.
 pub struct Definition {
     resource: Resource,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Context as _;
 use serde_json::json;
 
-use super::resources::{CLUSTER_ROLES, DEPLOYMENTS, LEASES, SECRETS, SERVICES};
+use super::resources::{CLUSTER_ROLES, DEPLOYMENTS, LEASES, PODS, SECRETS, SERVICES};
 use super::samples::{config_map, deployment, pod};
 use super::{Crd, CrdVersion, Manifest, Object, Resource};
 use crate::check::pattern::present;
@@ -172,6 +172,22 @@ impl Things {
     /// Set-up: creates an object, and returns it once no controller has anything left to write.
     pub async fn given(&self, short: &str) -> Verdict<Object> {
         self.settled(self.cx.given(self.sample(short)).await?).await
+    }
+
+    /// Set-up: like [`Self::given`], for an object whose deletion the check is going to follow.
+    pub async fn given_to_delete(&self, short: &str) -> Verdict<Object> {
+        self.left_alone(self.cx.given(self.sample(short)).await?).await
+    }
+
+    /// Set-up: `object`, once no controller has anything to write to it, even after it is deleted.
+    pub async fn left_alone(&self, object: Object) -> Verdict<Object> {
+        if **self != PODS {
+            return self.settled(object).await;
+        }
+        // Every 20 s, a controller does this to each terminating Pod that has no node.
+        let fail = self.cx.merge_patch(&object, json!({"status": {"phase": "Failed"}}));
+        let fail = async { fail.subresource("status").await?.expect_success() };
+        self.cx.set_up("let the Pod fail", fail).await
     }
 
     /// Set-up: an object that has just been created or had more than its labels changed, once no

@@ -41,7 +41,7 @@ pub use self::call::Call;
 pub use self::client::{Client, TooLarge, read_body};
 pub use self::collected::TIME_TO_LEARN;
 pub use self::crd::{Crd, CrdVersion};
-pub use self::definition::Definition;
+pub use self::definition::{CRD_REMOVAL_PATIENCE, Definition};
 pub use self::kinds::{Kind, MARK, Things};
 pub use self::kubectl::Kubectl;
 pub use self::lists::{Pages, compare_versions, stamps_of};

@@ -124,6 +124,14 @@ async fn dummy_bundle_can_be_replaced(cx: Context) -> Verdict {
     let widget = widgets.at("v1beta1").manifest("a").with("/spec/replicas", 3);
     cx.eventually(|| async { cx.apply(&widget).by("a").await?.status().is(201) }).await?;
 
+    // It is served a moment sooner, and until then takes any bundle.
+    let is_established = |crd: &Object| {
+        crd.expect(
+            "/status/conditions",
+            including(json!({"type": "Established", "status": "True"})),
+        )
+    };
+    cx.set_up("wait until it is established", cx.expect_soon(&crd, is_established)).await?;
     let back = cx.merge_patch(&crd, set_bundle(&json!(DUMMY_BUNDLE))).dry_run().await?;
     let question = "What is the status of a patch from a real `caBundle` back to a dummy?";
     cx.observe("back-to-a-dummy-bundle", question, back.code());

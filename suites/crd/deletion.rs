@@ -12,6 +12,11 @@ pub fn checks() -> Vec<Check> {
     all_need([Crds], checks)
 }
 
+async fn expect_marked(cx: &Context, held: &Object) -> Verdict {
+    let is_marked = |it: &Object| it.expect("/metadata/deletionTimestamp", present());
+    cx.waiting(CRD_REMOVAL_PATIENCE).expect_soon(held, is_marked).await.map(drop)
+}
+
 /// Once a CRD is deleted, its resource is not found, and when it is made again it has no objects.
 async fn takes_the_resource_and_its_objects(cx: Context) -> Verdict {
     let widgets = cx.define(Crd::sized()).await?;
@@ -20,7 +25,7 @@ async fn takes_the_resource_and_its_objects(cx: Context) -> Verdict {
 
     cx.delete(&widgets.crd).await?.expect_success()?;
 
-    cx.expect_gone(&widgets.crd).await?;
+    cx.waiting(CRD_REMOVAL_PATIENCE).expect_gone(&widgets.crd).await?;
     cx.eventually(|| async { cx.list(&widgets).await?.status().is(404) }).await?;
     let again = cx.define(Crd::sized()).await?;
     cx.list(&again).await?.expect_body()?.expect("/items", json!([]))
@@ -38,7 +43,7 @@ async fn leaves_nothing_in_etcd(cx: Context) -> Verdict {
     }
 
     cx.delete(&widgets.crd).await?.expect_success()?;
-    cx.expect_gone(&widgets.crd).await?;
+    cx.waiting(CRD_REMOVAL_PATIENCE).expect_gone(&widgets.crd).await?;
 
     for key in &keys {
         cx.etcd_key(key).await?.is(Value::Null)?;
@@ -56,7 +61,7 @@ async fn waits_for_the_finalizers_of_objects(cx: Context) -> Verdict {
 
     cx.delete(&widgets.crd).await?.expect_success()?;
 
-    cx.expect_soon(&held, |it| it.expect("/metadata/deletionTimestamp", present())).await?;
+    expect_marked(&cx, &held).await?;
     let terminating = including(json!({"type": "Terminating", "status": "True"}));
     cx.get(&widgets.crd).await?.expect_ok()?.expect("/status/conditions", terminating)?;
     let late = cx.post(widgets.manifest("late")).await?;
@@ -65,7 +70,7 @@ async fn waits_for_the_finalizers_of_objects(cx: Context) -> Verdict {
     late.status().is(one_of([403, 405]))?;
 
     cx.merge_patch(&held, finalizers(&[])).await?.expect_ok()?;
-    cx.expect_gone(&widgets.crd).await
+    cx.waiting(CRD_REMOVAL_PATIENCE).expect_gone(&widgets.crd).await
 }
 
 /// While a CRD is being deleted, an apply can change one of its objects. Whether it can create
@@ -74,7 +79,7 @@ async fn apply_still_works_meanwhile(cx: Context) -> Verdict {
     let widgets = cx.define(Crd::sized()).await?;
     let held = cx.given(widgets.manifest("held").with("/metadata/finalizers", [HOLD])).await?;
     cx.delete(&widgets.crd).await?.expect_success()?;
-    cx.expect_soon(&held, |it| it.expect("/metadata/deletionTimestamp", present())).await?;
+    expect_marked(&cx, &held).await?;
     let create = || cx.post(widgets.manifest("probe")).dry_run();
     cx.eventually(|| async { create().await?.status().is(one_of([403, 405])) }).await?;
 

@@ -30,18 +30,7 @@ pub fn checks() -> Vec<Check> {
 
 /// Set-up: a live object called `a` that has these finalizers.
 async fn held(cx: &Context, things: &Things, names: &[&str]) -> Verdict<Object> {
-    left_alone(cx, things, cx.given(things.sample("a").with(FINALIZERS, names)).await?).await
-}
-
-/// Set-up: `object`, once no controller has anything to write to it, even after it is deleted.
-async fn left_alone(cx: &Context, things: &Things, object: Object) -> Verdict<Object> {
-    if **things != PODS {
-        return things.settled(object).await;
-    }
-    // Every 20 s, a controller does this to each terminating Pod that has no node.
-    let fail = cx.merge_patch(&object, json!({"status": {"phase": "Failed"}}));
-    cx.set_up("let the Pod fail", async { fail.subresource("status").await?.expect_success() })
-        .await
+    things.left_alone(cx.given(things.sample("a").with(FINALIZERS, names)).await?).await
 }
 
 /// Set-up: an object that has been deleted, and is held by these finalizers.

@@ -1,7 +1,7 @@
 //! The write that takes the last finalizer away is stored as a delete. Every way of writing has to
 //! get there, and has to be judged as a write first.
 
-use super::{FINALIZERS, held, left_alone, mark, terminating};
+use super::{FINALIZERS, held, mark, terminating};
 use crate::prelude::*;
 
 pub fn checks() -> Vec<Check> {
@@ -41,7 +41,7 @@ async fn by_apply(cx: Context) -> Verdict {
     let things = cx.things().await?;
     let apply = cx.apply(things.sample("a").with(FINALIZERS, [HOLD])).by("holder");
     let object = cx.set_up("apply it, as holder", async { apply.await?.expect_success() }).await?;
-    mark(&cx, &things, &left_alone(&cx, &things, object.clone()).await?).await?;
+    mark(&cx, &things, &things.left_alone(object.clone()).await?).await?;
 
     cx.apply(things.sample("a")).by("another").force().await?.expect_ok()?;
     cx.get(&object).await?.expect_ok()?.expect(FINALIZERS, [HOLD])?;

@@ -35,9 +35,8 @@ pub fn checks() -> Vec<Check> {
     });
     vec![
         row(
-            pod("a").with("/spec/nodeName", "nowhere").with("/spec/restartPolicy", "Never"),
+            pod("a").with("/spec/restartPolicy", "Never"),
             &[
-                ("spec.nodeName", "nowhere"),
                 ("spec.restartPolicy", "Never"),
                 ("spec.schedulerName", "nobody"),
                 ("spec.serviceAccountName", "default"),
@@ -86,15 +85,18 @@ async fn expect_selected(cx: &Context, object: &Object, fields: &[(&str, &str)])
 }
 
 /// Each field that the documentation lists for a kind selects by its value.
-async fn listed_fields_select(cx: Context, (manifest, fields): (Manifest, Fields)) -> Verdict {
-    let resource = &manifest.address.resource;
-    if *resource == PODS {
+async fn listed_fields_select(cx: Context, (mut manifest, fields): (Manifest, Fields)) -> Verdict {
+    let (mut fields, node) = (fields.to_vec(), cx.unique("node"));
+    if manifest.address.resource == PODS {
         cx.allow_pods().await?;
+        // A controller deletes at once the Pods of a node that it has missed for 40 s.
+        manifest = manifest.with("/spec/nodeName", &node);
+        fields.insert(0, ("spec.nodeName", &node));
     }
-    let name = if resource.namespaced { "a".to_owned() } else { cx.unique("a") };
+    let name = if manifest.address.resource.namespaced { "a".to_owned() } else { cx.unique("a") };
     let object = cx.given(manifest.renamed(&name).with(MARK, "1")).await?;
 
-    expect_selected(&cx, &object, fields).await
+    expect_selected(&cx, &object, &fields).await
 }
 
 /// Events can be selected by the object that they are about, and by who reported what.
@@ -157,7 +159,7 @@ async fn pod_ips_select(cx: Context) -> Verdict {
 async fn empty_value_selects_unbound_pods(cx: Context) -> Verdict {
     cx.allow_pods().await?;
     cx.given(pod("unbound")).await?;
-    cx.given(pod("bound").with("/spec/nodeName", "nowhere")).await?;
+    cx.given(pod("bound").with("/spec/nodeName", cx.unique("node"))).await?;
     let list = |selector| cx.list(&PODS).with_fields(selector);
 
     list("spec.nodeName=").await?.expect_body()?.expect_names(&["unbound"])?;

@@ -89,8 +89,7 @@ async fn watch_ends_with_its_crd(cx: Context) -> Verdict {
 
     cx.delete(&widgets.crd).await?.expect_success()?;
 
-    // The server takes down one CRD after another, and looks every five seconds for what is left.
-    let watch = watch.waiting(Duration::from_secs(45));
+    let watch = watch.waiting(CRD_REMOVAL_PATIENCE);
     watch.expect_named("DELETED", "a").await?;
     watch.expect_closed().await
 }

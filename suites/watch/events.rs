@@ -86,7 +86,8 @@ async fn scale_write_is_a_change_of_the_parent(cx: Context) -> Verdict {
 
 /// A DELETED event has the object as it last was, under a version of its own.
 async fn deleted_carries_the_last_state(cx: Context) -> Verdict {
-    let last = cx.given_change(&cx.things().await?.given("a").await?, MARK, "2").await?;
+    let first = cx.things().await?.given_to_delete("a").await?;
+    let last = cx.given_change(&first, MARK, "2").await?;
     let watch = watch_after(&cx, &last).await?;
 
     cx.given_deleted(&last).await?;

@@ -98,7 +98,7 @@ async fn old_path_of_a_namespace_watches_the_namespace(cx: Context) -> Verdict {
 /// Returns the first event.
 async fn expect_metadata_at(cx: &Context, media_type: &str, holder: &str) -> Verdict<Seen> {
     let things = cx.things().await?;
-    let object = things.given("a").await?;
+    let object = things.given_to_delete("a").await?;
     let watch =
         cx.watch(&things).accept(media_type).version(object.version()).await?.expect_open()?;
     let (name, metadata) = (&object.address.name, format!("{holder}/metadata"));

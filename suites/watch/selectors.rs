@@ -164,21 +164,22 @@ async fn field_change_shows_as_added_and_deleted(cx: Context) -> Verdict {
 async fn binding_moves_a_pod_to_the_watch_of_its_node(cx: Context) -> Verdict {
     cx.allow_pods().await?;
     let unbound = cx.given(pod("a")).await?;
+    let (one, another) = (cx.unique("one"), cx.unique("another"));
     let watch = async |node| {
         let watch = cx.watch(&PODS).with_fields(&format!("spec.nodeName={node}"));
         watch.version(unbound.version()).await?.expect_open()
     };
     let (of_none, of_one, of_another) =
-        (watch("").await?, watch("one").await?, watch("another").await?);
+        (watch("").await?, watch(&one).await?, watch(&another).await?);
 
-    let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": "a"}, "target": {"name": "one"}});
+    let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": "a"}, "target": {"name": one}});
     let bind =
         cx.request(Method::POST, &unbound).subresource("binding").body("application/json", binding);
     cx.set_up("bind the Pod", async { bind.await?.expect_success() }).await?;
 
     of_none.expect_named("DELETED", "a").await?;
-    of_one.expect_named("ADDED", "a").await?.expect("/object/spec/nodeName", "one")?;
-    expect_nothing_more(&cx, &of_another, pod("marker").with("/spec/nodeName", "another")).await
+    of_one.expect_named("ADDED", "a").await?.expect("/object/spec/nodeName", &one)?;
+    expect_nothing_more(&cx, &of_another, pod("marker").with("/spec/nodeName", &another)).await
 }
 
 /// A watch across namespaces with `metadata.name` gives the object of that name in each.

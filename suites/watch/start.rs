@@ -33,7 +33,7 @@ pub fn checks() -> Vec<Check> {
 /// An update, a delete and a create each arrive as one event, in order, with the object as written.
 async fn changes_arrive_in_order(cx: Context) -> Verdict {
     let things = cx.things().await?;
-    let first = things.given("a").await?;
+    let first = things.given_to_delete("a").await?;
     let watch = watch_after(&cx, &first).await?;
 
     let changed = cx.given_change(&first, MARK, "2").await?;
@@ -48,7 +48,7 @@ async fn changes_arrive_in_order(cx: Context) -> Verdict {
 /// A watch from a past version replays every change after it, and none up to it.
 async fn from_a_version_only_later_changes_arrive(cx: Context) -> Verdict {
     let things = cx.things().await?;
-    let (a, b) = (things.given("a").await?, things.given("b").await?);
+    let (a, b) = (things.given("a").await?, things.given_to_delete("b").await?);
     let changed = cx.given_change(&a, MARK, "2").await?;
     let changed_again = cx.given_change(&a, MARK, "3").await?;
     cx.given_deleted(&b).await?;

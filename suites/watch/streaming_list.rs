@@ -69,22 +69,31 @@ async fn every_resource_refuses_or_ends_it(cx: Context) -> Verdict {
     let paths = cx.set_up("discover what can be watched", watchable_paths(&cx)).await?;
 
     for path in &paths {
+        let has_our_namespace = path.ends_with("/namespaces");
+        // From version 0, the state may be older than that namespace.
+        let version =
+            if has_our_namespace { version_of_the_namespace(&cx).await? } else { "0".into() };
         // A cache that nobody has read yet answers 429 at first.
         let ask = || async {
-            let reply = streaming(cx.watch_path(path).version(0)).await?;
+            let reply = streaming(cx.watch_path(path).version(&version)).await?;
             match reply.code() {
                 400 | 422 => reply.expect("/kind", "Status").map(|()| None),
                 _ => reply.expect_open().map(Some),
             }
         };
         if let Some(watch) = cx.eventually(ask).await? {
-            if path.ends_with("/namespaces") {
+            if has_our_namespace {
                 watch.expect_named("ADDED", cx.namespace()).await?;
             }
             expect_the_end_marker(&watch).await?;
         }
     }
     Ok(())
+}
+
+async fn version_of_the_namespace(cx: &Context) -> Verdict<String> {
+    let read = async { cx.get(NAMESPACES.named(cx.namespace())).await?.expect_ok() };
+    Ok(cx.set_up("read the namespace", read).await?.version())
 }
 
 /// The collections that can be watched, but for those that checks define and remove.
