@@ -178,7 +178,10 @@ async fn lacks(
     let at_rest =
         encrypted.gives().iter().map(|it| (*it, access.profile == encrypted, encrypted.remedy()));
     let absent = surroundings.into_iter().chain(at_rest).filter(|(_, is_there, _)| !is_there);
-    let forgone = access.forgone.iter().map(|it| (*it, "It was not started for this selection."));
+    let forgone = access
+        .forgone
+        .iter()
+        .map(|it| (*it, "This selection does not need it, so it was left out."));
     absent.map(|(capability, _, remedy)| (capability, remedy)).chain(forgone).collect()
 }
 

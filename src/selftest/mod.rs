@@ -95,7 +95,7 @@ impl Selftest {
             let (results, playbacks) = Rig::with(blueprint, stop, record).await?;
             drop(turn);
             terminal::status("Recorded", headline(&results));
-            anyhow::Ok((results.target.title(), self.mutate(results, playbacks, stop).await?))
+            anyhow::Ok((results, playbacks))
         });
 
         let checks = self.checks_for(Profile::Default);
@@ -120,8 +120,12 @@ impl Selftest {
 
         let (direct, control, faults) =
             tokio::try_join!(futures::future::try_join_all(direct), control, faults)?;
-        let target = direct.first().context("no cluster was booted")?.0.clone();
-        let mut checks: Vec<_> = direct.into_iter().flat_map(|(_, checks)| checks).collect();
+        let target = direct.first().context("no cluster was booted")?.0.target.title();
+        // Only now, since a playback never yields, and checks on a cluster have deadlines.
+        let mut checks = Vec::new();
+        for (results, playbacks) in direct {
+            checks.extend(self.mutate(results, playbacks, stop).await?);
+        }
         checks
             .sort_by_cached_key(|found| self.checks.iter().position(|it| it.id == found.result.id));
         Ok(Findings::new(target, checks, control, faults))
@@ -152,8 +156,8 @@ impl Selftest {
                 finding
             })
         });
-        // One at a time, since a playback never yields, and the clusters' checks have deadlines.
-        let findings: Vec<_> = stream::iter(findings).buffered(1).collect().await;
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let findings: Vec<_> = stream::iter(findings).buffered(cores).collect().await;
         let findings = findings.into_iter().collect::<Result<Vec<_>, _>>()?;
         let count = findings.iter().map(|finding| finding.mutations.tried()).sum();
         if count > 0 {

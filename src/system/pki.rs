@@ -13,8 +13,7 @@ pub fn tls_provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-/// The API server verifies a client's certificate on every request. With rcgen's default curve,
-/// P-384, that takes a third of its time.
+/// Go is slow with rcgen's default curve, P-384.
 pub fn new_key() -> Result<KeyPair> {
     Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }
