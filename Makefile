@@ -25,8 +25,13 @@ OFFLINE_KIND := --cluster kind --kubernetes $(KUBERNETES) \
 ON_OFFLINE_KIND := $(OFFLINE_KIND) --require node,engine
 NEED_KIND := probes resources image
 
+VERIFIED = $(shell awk -F '"' '/^version / { sub(/\.[0-9]+$$/, "", $$2); minor = $$2 } \
+	/^verified.*true/ { print minor }' $(VERSIONS))
+FLAKE_SERIES = $(addsuffix :3,$(filter-out $(KUBERNETES),$(VERIFIED))) \
+	$(KUBERNETES):30 $(KUBERNETES):5:busy
+
 .PHONY: help conformance conformance-offline matrix matrix-offline selftest selftest-offline \
-	bench releases test test-browser test-packages test-offline lint
+	bench flakes releases test test-browser test-packages test-offline lint
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -63,6 +68,9 @@ selftest-offline: ## The same for the checks that need kind, with images built f
 
 bench: ## Measure the release build; ARGS chooses among the parts in docs/performance.md
 	$(CARGO) bench --bench run --bench stress -- $(ARGS)
+
+flakes: ## Repeat the default run 50 times, or as ARGS says ('1.34:5:busy'), and compare (needs jq)
+	@$(BUILD) && scripts/flakes.sh "$$kubesem" reports/latest/flakes $(or $(ARGS),$(FLAKE_SERIES))
 
 releases: ## Print the listed releases as JSON
 	@awk -F '"' '/^version / { split($$2, part, "."); minor = part[1] "." part[2] } \
