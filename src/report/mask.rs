@@ -87,7 +87,8 @@ impl<'a> Mask<'a> {
         match value {
             Value::Array(items) => {
                 let mut items: Vec<_> = items.iter().map(|item| self.value(name, item)).collect();
-                if name.ends_with("causes") {
+                // Causes come in any order, and managers in that of the seconds that they wrote in.
+                if name.ends_with("causes") || name.ends_with("managedFields") {
                     items.sort_by_key(Value::to_string);
                 }
                 Value::Array(items)
@@ -193,6 +194,13 @@ mod tests {
             assert_eq!(masked("resourceVersion", json!(chosen)), chosen);
         }
         assert_eq!(masked("size", json!("812")), "812");
+    }
+
+    #[test]
+    fn the_order_of_managers_is_masked_with_their_times() {
+        let of =
+            |names: [&str; 2]| json!({"managedFields": names.map(|it| json!({"manager": it}))});
+        assert_eq!(blank().value("", &of(["b", "a"])), of(["a", "b"]));
     }
 
     #[test]

@@ -139,13 +139,17 @@ async fn one_of_several_racing_tests_wins(cx: Context) -> Verdict {
 
     let replies = try_join_all(names.map(claim)).await?;
 
-    let mut data = json!({"x": "2", "y": "1"});
     let winner = replies.iter().position(|reply| reply.code() == 200).unwrap_or_default();
     for (index, reply) in replies.iter().enumerate() {
         reply.status().is(if index == winner { 200.into() } else { refused() })?;
     }
-    data[names[winner]] = json!("won");
-    cx.get(&object).await?.expect_ok()?.expect("/data", data)
+    let stored = cx.get(&object).await?.expect_ok()?;
+    let data = stored.derive("its data, with the winner's key called `winner`,", |object| {
+        let entries = object["data"].as_object().into_iter().flatten();
+        let name = |key: &str| if key == names[winner] { "winner" } else { key }.to_owned();
+        entries.map(|(key, value)| (name(key), value.clone())).collect::<Value>()
+    });
+    data.is(json!({"winner": "won", "x": "2", "y": "1"}))
 }
 
 /// A patch may have 10,000 operations. One more is refused with 413.

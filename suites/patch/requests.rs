@@ -24,12 +24,12 @@ async fn racing_patches_all_take_effect(cx: Context) -> Verdict {
     let patches = paths.iter().zip(Format::ALL.iter().cycle());
     let patches = patches.map(|(path, format)| format.set(&cx, &object.address, path, json!("1")));
 
-    for reply in try_join_all(patches.map(IntoFuture::into_future)).await? {
-        reply.expect_ok()?;
-    }
+    let replies = try_join_all(patches.map(IntoFuture::into_future)).await?;
 
+    let stored = cx.get(&object).await?.expect_ok()?;
+    replies.iter().try_for_each(|reply| reply.expect_ok().map(drop))?;
     let all = paths.iter().fold(two_keys(), |manifest, path| manifest.with(path, "1"));
-    cx.get(&object).await?.expect_ok()?.expect("/data", &all.json["data"])
+    stored.expect("/data", &all.json["data"])
 }
 
 /// A key that the body leaves out is kept by a patch, and dropped by a PUT of the same body.

@@ -75,10 +75,11 @@ async fn scale_write_is_a_change_of_the_parent(cx: Context) -> Verdict {
 
     // A controller may have written the status first.
     let watch = watch_after(&cx, &object).await?;
-    let mut event = watch.expect_named("MODIFIED", "a").await?;
-    while event.at("/object/spec/replicas") == 0 {
-        event = watch.expect_named("MODIFIED", "a").await?;
+    let mut event = watch.next().await;
+    while event.at("/type") == "MODIFIED" && event.at("/object/spec/replicas") == 0 {
+        event = watch.next().await;
     }
+    event.headline().is("MODIFIED a")?;
     event.expect("/object/kind", "Deployment")?;
     event.expect("/object/spec/replicas", 1)?;
     event.expect("/object/metadata/resourceVersion", scale.version())
