@@ -1,6 +1,7 @@
 //! The selftest is itself shown to fail, with checks and faults that are made to slip through.
 
 use std::mem;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::fault::fault;
 use super::proxy::{Reply, Verb};
@@ -44,19 +45,34 @@ async fn steered_by_something_else(cx: Context) -> Verdict {
     cx.list(&CONFIG_MAPS).await?.status().is(expected)
 }
 
+/// Only its first answer, from many polls before, can make its last expectation object.
+async fn slow_to_change(cx: Context) -> Verdict {
+    let object = cx.given(config_map("a").with("/data/k", "first")).await?;
+    let count = AtomicUsize::new(0);
+    let step = || async {
+        let next = json!({"data": {"k": count.fetch_add(1, Ordering::Relaxed).to_string()}});
+        cx.merge_patch(&object, next).await?.expect("/data/k", "15")
+    };
+    cx.eventually(step).await?;
+
+    let last = cx.get(&object).await?;
+    last.derive("whether it is as at first", |it| it["data"]["k"] == "first").is(false)
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn only_sound_expectations_object() {
     let checks = vec![
         real(STALE_UPDATE).doing("a", sound_and_vacuous),
         real(STALE_UPDATE).doing("b", steered_by_something_else),
+        real(STALE_UPDATE).doing("c", slow_to_change),
     ];
 
     let findings = findings(checks, Vec::new(), Method::Expectations).await;
 
-    let [mixed, steered] = [0, 1].map(|index| &findings.checks[index].mutations);
+    let [mixed, steered, slow] = [0, 1, 2].map(|index| &findings.checks[index].mutations);
     let silent: Vec<_> = mixed.silent.iter().map(|it| it.split(',').next().unwrap()).collect();
     assert_eq!(silent, [2, 4, 6, 8, 10].map(|number| format!("expectation {number}")));
-    assert_eq!((mixed.objected, steered.objected), (5, 0));
+    assert_eq!((mixed.objected, steered.objected, slow.objected), (5, 0, 2));
     assert_eq!(findings.problems().len(), 6);
 }
 

@@ -6,6 +6,7 @@
 mod changes;
 mod search;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use self::search::Search;
@@ -26,9 +27,10 @@ pub async fn mutate(playback: &Playback, outcome: Outcome) -> Mutations {
     };
 
     let (mut mutations, steps) = (Mutations::default(), result.evidence.steps());
+    let polls = polls(&steps, &rulings);
     for (index, ruling) in rulings.iter().enumerate() {
         let Some(real) = expectation_at(&steps, ruling) else { continue };
-        if Search::new(playback, &rulings, index, real).finds_an_objection().await {
+        if Search::new(playback, &rulings, &polls, index, real).finds_an_objection().await {
             mutations.objected += 1;
         } else {
             let cue = playback.takes.get(ruling.place.take).map_or("", |take| &take.cue);
@@ -45,6 +47,14 @@ pub async fn mutate(playback: &Playback, outcome: Outcome) -> Mutations {
 fn unplayable(ending: &str) -> Mutations {
     let silent = format!("all of them, since its tape alone makes it end otherwise ({ending})");
     Mutations { objected: 0, silent: vec![silent] }
+}
+
+/// The takes on which every ruling came too early.
+fn polls(steps: &[Step], rulings: &[Ruling]) -> BTreeSet<usize> {
+    let is_early = |it: &&Ruling| steps.get(it.step).is_some_and(|it| it.phase == Phase::Polling);
+    let take = |ruling: &Ruling| ruling.place.take;
+    let counted: BTreeSet<_> = rulings.iter().filter(|it| !is_early(it)).map(take).collect();
+    rulings.iter().map(take).filter(|take| !counted.contains(take)).collect()
 }
 
 /// Set-up is not on trial, and neither is a look that came too early.

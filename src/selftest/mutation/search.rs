@@ -1,6 +1,6 @@
 //! The search for a change to one answer that one expectation rejects.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem::discriminant;
 use std::sync::Arc;
 
@@ -22,6 +22,8 @@ const NEIGHBOURS: usize = 12;
 pub struct Search<'a> {
     playback: &'a Playback,
     rulings: &'a Arc<[Ruling]>,
+    /// The takes that only a look that came too early has read. Their number is a matter of luck.
+    polls: &'a BTreeSet<usize>,
     on_trial: usize,
     /// The expectation as it was in the real run.
     real: &'a Expectation,
@@ -42,10 +44,11 @@ impl<'a> Search<'a> {
     pub fn new(
         playback: &'a Playback,
         rulings: &'a Arc<[Ruling]>,
+        polls: &'a BTreeSet<usize>,
         on_trial: usize,
         real: &'a Expectation,
     ) -> Self {
-        Self { playback, rulings, on_trial, real, spent: 0 }
+        Self { playback, rulings, polls, on_trial, real, spent: 0 }
     }
 
     /// Starts where the value was read, and goes down into whatever parts it depends on.
@@ -72,9 +75,12 @@ impl<'a> Search<'a> {
             (_, Some(value)) => variants_at(path, value),
         };
         // What the check was told at another time, which is how a stale read looks.
-        let mut others: Vec<_> = self.playback.takes.iter().enumerate().collect();
-        others.sort_by_key(|(index, _)| index.abs_diff(self.rulings[self.on_trial].place.take));
-        let others = others.into_iter().filter_map(|(_, take)| take.answer.pointer(path));
+        let takes = &self.playback.takes;
+        let counted: Vec<_> = (0..takes.len()).filter(|take| !self.polls.contains(take)).collect();
+        let here = counted.partition_point(|take| *take < self.rulings[self.on_trial].place.take);
+        let mut others: Vec<_> = counted.into_iter().enumerate().collect();
+        others.sort_by_key(|(rank, _)| rank.abs_diff(here));
+        let others = others.into_iter().filter_map(|(_, take)| takes[take].answer.pointer(path));
         let others = others.filter(|other| Some(*other) != answer.pointer(path));
         values.extend(others.take(NEIGHBOURS).cloned());
         values
