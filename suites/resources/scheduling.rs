@@ -40,8 +40,12 @@ async fn expect_scheduled(cx: &Context, pod: &Object, node: &str) -> Verdict {
 
 async fn expect_unschedulable(cx: &Context, pod: &Object) -> Verdict {
     let verdict = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
-    let pod =
-        cx.expect_soon(pod, |pod| pod.expect("/status/conditions", including(&verdict))).await?;
+    let is_decided = |pod: &Object| {
+        let reported = pod.expect("/status/conditions", including(&verdict));
+        // A Pod that has a node keeps it, and fails below without a wait.
+        if pod.at("/spec/nodeName").is_null() { reported } else { Ok(()) }
+    };
+    let pod = cx.expect_soon(pod, is_decided).await?;
     pod.expect("/status/phase", "Pending")?;
     pod.expect("/spec/nodeName", absent())
 }
