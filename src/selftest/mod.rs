@@ -80,7 +80,7 @@ impl Selftest {
         profiles
     }
 
-    /// Each part has a cluster of its own, so that no fault can touch what another part sees.
+    /// The parts run side by side, each on a cluster of its own. On kind, they take turns.
     pub async fn run(
         &self,
         blueprints: &BTreeMap<Profile, Blueprint>,
@@ -90,36 +90,25 @@ impl Selftest {
         let room = Semaphore::new(if is_kind { 1 } else { Semaphore::MAX_PERMITS });
         let direct = blueprints.iter().map(|(profile, blueprint)| async {
             let checks = self.checks_for(*profile);
-            let turn = room.acquire().await?;
+            let _turn = room.acquire().await?;
             let record = async |rig: &Rig| Ok(rig.record(&checks, JOBS).await);
             let (results, playbacks) = Rig::with(blueprint, stop, record).await?;
-            drop(turn);
             terminal::status("Recorded", headline(&results));
             anyhow::Ok((results, playbacks))
         });
-
-        let checks = self.checks_for(Profile::Default);
-        let proxied =
-            blueprints.get(&Profile::Default).filter(|_| self.only != Some(Method::Expectations));
-        let control = async {
-            let Some(blueprint) = proxied else { return Ok(None) };
-            let _turn = room.acquire().await?;
-            let run = async |rig: &Rig| rig.run_through(Fault::default(), &checks, JOBS).await;
-            let (results, _) = Rig::with(blueprint, stop, run).await?;
-            terminal::status("Proxied", format!("with no fault, {}", headline(&results)));
-            Ok(Some(results))
-        };
-        let faults = async {
-            let Some(blueprint) = proxied.filter(|_| !self.faults.is_empty()) else {
-                return Ok(Vec::new());
+        let proxied = async {
+            let blueprint = blueprints.get(&Profile::Default);
+            let Some(blueprint) = blueprint.filter(|_| self.only != Some(Method::Expectations))
+            else {
+                return Ok((None, Vec::new()));
             };
             let _turn = room.acquire().await?;
-            let trials = async |rig: &Rig| trial::try_all(rig, &self.faults, &checks, &show).await;
-            Rig::with(blueprint, stop, trials).await
+            let (control, faults) = self.run_proxied(blueprint, stop).await?;
+            Ok((Some(control), faults))
         };
 
-        let (direct, control, faults) =
-            tokio::try_join!(futures::future::try_join_all(direct), control, faults)?;
+        let (direct, (control, faults)) =
+            tokio::try_join!(futures::future::try_join_all(direct), proxied)?;
         let target = direct.first().context("no cluster was booted")?.0.target.title();
         // Only now, since a playback never yields, and checks on a cluster have deadlines.
         let mut checks = Vec::new();
@@ -129,6 +118,26 @@ impl Selftest {
         checks
             .sort_by_cached_key(|found| self.checks.iter().position(|it| it.id == found.result.id));
         Ok(Findings::new(target, checks, control, faults))
+    }
+
+    /// The control, which has no fault, and the faults. None of them can touch what it sees.
+    async fn run_proxied(
+        &self,
+        blueprint: &Blueprint,
+        stop: &CancellationToken,
+    ) -> Result<(Results, Vec<FaultFinding>)> {
+        let checks = self.checks_for(Profile::Default);
+        let control = async |rig: &Rig| {
+            let (results, _) = rig.run_through(Fault::default(), &checks, JOBS).await?;
+            terminal::status("Proxied", format!("with no fault, {}", headline(&results)));
+            Ok(results)
+        };
+        let trials = async |rig: &Rig| trial::try_all(rig, &self.faults, &checks, &show).await;
+        if matches!(blueprint, Blueprint::Kind(_)) || self.faults.is_empty() {
+            let in_turn = async |rig: &Rig| Ok((control(rig).await?, trials(rig).await?));
+            return Rig::with(blueprint, stop, in_turn).await;
+        }
+        tokio::try_join!(Rig::with(blueprint, stop, control), Rig::with(blueprint, stop, trials))
     }
 
     fn checks_for(&self, profile: Profile) -> Vec<Check> {
@@ -157,7 +166,7 @@ impl Selftest {
             })
         });
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let findings: Vec<_> = stream::iter(findings).buffered(cores).collect().await;
+        let findings: Vec<_> = stream::iter(findings).buffer_unordered(cores).collect().await;
         let findings = findings.into_iter().collect::<Result<Vec<_>, _>>()?;
         let count = findings.iter().map(|finding| finding.mutations.tried()).sum();
         if count > 0 {

@@ -44,12 +44,22 @@ impl Rig {
     }
 
     /// Runs checks directly, and keeps their tapes.
+    ///
+    /// The disruptive ones, which mostly wait, go first. The run through a proxy has them last, so
+    /// that one of the two can use the machine while the other waits.
     pub async fn record(&self, checks: &[Check], jobs: NonZeroUsize) -> (Results, Vec<Playback>) {
         let playbacks = Mutex::new(Vec::new());
         let keep = |tape| playbacks.lock().unwrap_or_else(PoisonError::into_inner).push(tape);
         let settings = settings(jobs);
-        let run = Run::new(Arc::clone(&self.target), &settings, &self.stop, &|_| {});
-        let results = run.without_canaries().recording(&keep).all(checks).await;
+        let record = async |checks: &[Check]| {
+            let run = Run::new(Arc::clone(&self.target), &settings, &self.stop, &|_| {});
+            run.without_canaries().recording(&keep).all(checks).await
+        };
+        let (disruptive, others): (Vec<_>, Vec<_>) =
+            checks.iter().cloned().partition(|check| check.disruptive);
+        let (first, mut results) = (record(&disruptive).await, record(&others).await);
+        results.checks.extend(first.checks);
+        results.duration_ms += first.duration_ms;
         (results, playbacks.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
