@@ -18,11 +18,14 @@ use self::support::{KUBESEM, family, is_wanted, peak_memory};
 
 /// It needs no component but those two.
 const PLAIN_CHECK: &str = "patch::merge::null-removes-a-key";
+/// Between them, they need every binary.
+const WARM_UP: [&str; 2] = ["resources::scheduling", "versions::hpa"];
 
 /// What one `kubesem run` took.
 struct Cost {
     seconds: f64,
     boot_seconds: f64,
+    fetched: bool,
     peak_mebibytes: u64,
     /// By the name of the process.
     ticks: BTreeMap<String, u64>,
@@ -33,9 +36,12 @@ fn main() -> Result<()> {
         return Ok(());
     }
     let folder = tempfile::tempdir()?;
-    let run = |arguments: &[&str]| Cost::of(arguments, folder.path());
-    // This one fetches the binaries, and warms the page cache.
-    run(&["resources::scheduling"])?;
+    Cost::of(&WARM_UP, folder.path())?;
+    let run = |arguments: &[&str]| {
+        let cost = Cost::of(arguments, folder.path())?;
+        ensure!(!cost.fetched, "a timed run fetched a binary, which the warm-up should have done");
+        Ok(cost)
+    };
 
     let plain: Vec<_> = (0..5).map(|_| run(&[PLAIN_CHECK])).collect::<Result<_>>()?;
     let boot = median(plain.iter().map(|it| it.boot_seconds));
@@ -77,12 +83,13 @@ impl Cost {
         let mut child =
             run.stdout(fs::File::create(out.join("said"))?).stderr(Stdio::piped()).spawn()?;
         let progress = BufReader::new(child.stderr.take().context("no standard error")?);
-        let boot = thread::spawn(|| {
-            let is_a_mark =
-                |line: &String| matches!(line.split_whitespace().next(), Some("Booting" | "Ready"));
-            let marks = progress.lines().map_while(Result::ok).filter(is_a_mark);
-            let marks: Vec<_> = marks.map(|_| Instant::now()).collect();
-            Some(marks.get(1)?.duration_since(marks[0]).as_secs_f64())
+        let steps = thread::spawn(|| {
+            let mut first_said = BTreeMap::new();
+            for line in progress.lines().map_while(Result::ok) {
+                let step = line.split_whitespace().next().unwrap_or_default();
+                first_said.entry(step.to_owned()).or_insert_with(Instant::now);
+            }
+            first_said
         });
 
         let (mut peak_mebibytes, mut last_seen) = (0, BTreeMap::new());
@@ -103,8 +110,12 @@ impl Cost {
 
         let mut ticks = BTreeMap::new();
         last_seen.into_values().for_each(|(name, used)| *ticks.entry(name).or_default() += used);
-        let boot_seconds = boot.join().ok().flatten().context("it booted no cluster")?;
-        Ok(Self { seconds, boot_seconds, peak_mebibytes, ticks })
+        let steps = steps.join().ok().context("its progress could not be read")?;
+        let (booting, ready) =
+            steps.get("Booting").zip(steps.get("Ready")).context("it booted no cluster")?;
+        let boot_seconds = ready.duration_since(*booting).as_secs_f64();
+        let fetched = steps.contains_key("Fetching");
+        Ok(Self { seconds, boot_seconds, fetched, peak_mebibytes, ticks })
     }
 
     /// `kube-apiserver 60%, etcd 15%`.
