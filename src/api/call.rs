@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::aim::Aim;
-use super::client::TooLarge;
+use super::body::{self, Size, TooLarge};
 use super::pace::{self, BackOff};
 use super::payload::Payload;
 use super::privacy::Screen;
 use super::tenancy::Tenancy;
 use super::watch::WatchReply;
-use super::{Feature, Reply, Route, Unsent, decode, read_body};
+use super::{Feature, Reply, Route, Unsent, decode};
 use crate::check::pattern::present;
 use crate::check::{Context, Journal, Origin, Stop, Verdict};
 use crate::report::{self, Action, Phase};
@@ -78,12 +78,17 @@ impl<'a, Answer> Call<'a, Answer> {
             format!("{} {}? {}", self.method, self.uri(), json!(body))
         };
         // Silence is the server's fault. A broken connection means that the target was lost.
+        let missing = |reply: String| {
+            let accepted = || anyhow!("a missing reply was accepted").into();
+            Err(self.record(None).judge(reply, None, present()).err().unwrap_or_else(accepted))
+        };
         let response = match self.cx.journal.tape.take(cue, live).await {
             Ok(Some(response)) => response,
             Ok(None) => {
-                let subject = format!("a whole reply within {} s", REPLY_TIMEOUT.as_secs());
-                self.record(None).judge(subject, None, present())?;
-                return Err(anyhow!("a missing reply was accepted").into());
+                return missing(format!("a whole reply within {} s", REPLY_TIMEOUT.as_secs()));
+            }
+            Err(error) if let Some(&TooLarge(size)) = error.downcast_ref() => {
+                return missing(format!("a reply of at most {size}"));
             }
             Err(error) => {
                 self.record(None);
@@ -155,20 +160,15 @@ impl<'a, Answer> Call<'a, Answer> {
             claimed.iter().for_each(|refused| self.cx.disclaim(refused));
         }
 
-        let mut body = if is_watch && head.status.is_success() {
+        let body = if is_watch && head.status.is_success() {
             *stream = body;
             Value::Null
         } else {
-            match read_body(body).await {
-                Ok(bytes) => decode::body(&head.headers, &bytes),
-                // The server is there, and this is its answer.
-                Err(error) if error.is::<TooLarge>() => json!(format!("({error})")),
-                Err(error) => return Err(error.context(LOST)),
-            }
+            let size = Size::of_reply_to(route);
+            let bytes = body::read_up_to(body, size).await;
+            let bytes = bytes.map_err(|it| if it.is::<TooLarge>() { it } else { it.context(LOST) });
+            decode::body(&head.headers, &bytes?, size)?
         };
-        if !head.status.is_success() {
-            self.cx.target.client.redact(&mut body);
-        }
         let body = Screen::new(self.cx, route).reply(body);
         self.aim.claim_generated(self.cx, &body);
         let (status, headers) = (head.status.as_u16(), decode::shareable_headers(&head.headers));

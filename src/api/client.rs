@@ -1,22 +1,20 @@
 //! The connection to an API server: kube's authentication and TLS, and none of its helpfulness.
 
+use std::io;
 use std::num::NonZeroU32;
-use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, io};
 
 use anyhow::{Context as _, Result, anyhow};
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
-use http_body_util::{BodyExt as _, LengthLimitError, Limited};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{AuthError, Body, ConfigExt as _};
-use serde_json::Value;
 use tower::{BoxError, ServiceBuilder};
 
 use super::pace::Pace;
-use super::{credentials, privacy};
+use super::{credentials, read_body};
+use crate::system::secrets;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 const KEEPALIVE: Duration = Duration::from_secs(2);
@@ -24,35 +22,18 @@ const KEEPALIVE: Duration = Duration::from_secs(2);
 /// Longer than connecting may take, so that a server that is not there is told from one that hangs.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The most that is read of one reply or one watch event.
-pub(super) const SIZE_LIMIT: usize = 32 << 20;
-
 /// Sends each request exactly once, and returns the reply untouched.
 #[derive(Clone)]
 pub struct Client {
     inner: kube::Client,
     pace: Option<Pace>,
-    /// The credentials that the kubeconfig spells out.
-    secrets: Arc<[String]>,
 }
-
-/// A reply or a watch event is over the size limit.
-#[derive(Debug)]
-pub struct TooLarge;
-
-impl fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "more than {} MiB in one piece, which is not read", SIZE_LIMIT >> 20)
-    }
-}
-
-impl std::error::Error for TooLarge {}
 
 impl Client {
     /// This runs the credential plugin, if there is one, and blocks until that ends.
     pub fn new(config: kube::Config) -> Result<Self> {
-        let secrets = credentials::spelled_out(&config.auth_info).into();
-        Ok(Self { inner: Self::build(config).map_err(|error| plain(&error))?, pace: None, secrets })
+        credentials::spelled_out(&config.auth_info).iter().for_each(|it| secrets::register(it));
+        Ok(Self { inner: Self::build(config).map_err(|error| plain(&error))?, pace: None })
     }
 
     /// Makes [`Self::take_turn`] let through so many requests a second.
@@ -74,11 +55,6 @@ impl Client {
         if let Some(pace) = &self.pace {
             pace.take_turn().await;
         }
-    }
-
-    /// Hides the credentials that a refusal may echo.
-    pub fn redact(&self, body: &mut Value) {
-        privacy::redact(body, &self.secrets);
     }
 
     fn build(mut config: kube::Config) -> Result<kube::Client> {
@@ -150,18 +126,5 @@ fn plain(error: &anyhow::Error) -> anyhow::Error {
         (None, Some(io::ErrorKind::UnexpectedEof)) => anyhow!("the server closed the connection"),
         // The outer layers only repeat "client error".
         (None, _) => anyhow!("{}", error.root_cause()),
-    }
-}
-
-/// Reads a body to its end, in bounded memory.
-pub async fn read_body<B>(body: B) -> Result<Bytes>
-where
-    B: hyper::body::Body<Error: Into<BoxError>>,
-{
-    let collected = Limited::new(body, SIZE_LIMIT).collect().await;
-    match collected {
-        Ok(body) => Ok(body.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(TooLarge.into()),
-        Err(error) => Err(anyhow!("cannot read the body: {error}")),
     }
 }

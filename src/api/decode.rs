@@ -8,40 +8,42 @@ use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use serde_json::{Value, json};
 
-use super::client::SIZE_LIMIT;
+use super::body::{Size, TooLarge};
 use super::protobuf;
+use crate::system::secrets::WITHHELD;
 
 /// Reads a body as what its headers say that it is. One that is not becomes text.
-pub(super) fn body(headers: &HeaderMap, bytes: &[u8]) -> Value {
+pub(super) fn body(headers: &HeaderMap, bytes: &[u8], size: Size) -> Result<Value, TooLarge> {
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let media_type = header(CONTENT_TYPE).split(';').next().unwrap_or_default().trim();
-    let read = |bytes: &[u8]| match media_type {
-        "application/yaml" => serde_saphyr::from_slice(bytes).ok(),
-        protobuf::MEDIA_TYPE => protobuf::decode(bytes),
-        _ => Some(parse_body(bytes)),
+    let text = || json!(String::from_utf8_lossy(bytes));
+    let mut inflated = Vec::new();
+    let plain = match header(CONTENT_ENCODING) {
+        "gzip" => {
+            match GzDecoder::new(bytes).take(size.bytes() as u64).read_to_end(&mut inflated) {
+                Ok(length) if length == size.bytes() => return Err(TooLarge(size)),
+                Ok(_) => &inflated,
+                Err(_) => return Ok(text()),
+            }
+        }
+        _ => bytes,
     };
-    let decoded = match header(CONTENT_ENCODING) {
-        "gzip" => gunzip(bytes).and_then(|bytes| read(&bytes)),
-        _ => read(bytes),
-    };
-    decoded.unwrap_or_else(|| json!(String::from_utf8_lossy(bytes)))
-}
-
-fn gunzip(bytes: &[u8]) -> Option<Vec<u8>> {
-    let mut plain = Vec::new();
-    GzDecoder::new(bytes).take(SIZE_LIMIT as u64).read_to_end(&mut plain).ok()?;
-    (plain.len() < SIZE_LIMIT).then_some(plain)
+    Ok(match header(CONTENT_TYPE).split(';').next().unwrap_or_default().trim() {
+        "application/yaml" => serde_saphyr::from_slice(plain).unwrap_or_else(|_| text()),
+        protobuf::MEDIA_TYPE => protobuf::decode(plain).unwrap_or_else(text),
+        _ => parse_body(plain, size)?,
+    })
 }
 
 /// JSON as JSON, and anything else as text.
-pub(super) fn parse_body(body: &[u8]) -> Value {
-    serde_json::from_slice(body).unwrap_or_else(|error| {
+pub(super) fn parse_body(body: &[u8], size: Size) -> Result<Value, TooLarge> {
+    size.admit(body)?;
+    Ok(serde_json::from_slice(body).unwrap_or_else(|error| {
         if error.to_string().starts_with("recursion limit exceeded") {
             json!("(JSON that is nested 128 levels deep or more, which is not read)")
         } else {
             json!(String::from_utf8_lossy(body))
         }
-    })
+    }))
 }
 
 /// The headers of a reply, less those in which a proxy may hand out a credential.
@@ -51,7 +53,7 @@ pub(super) fn shareable_headers(headers: &HeaderMap) -> BTreeMap<String, Vec<Str
         let is_secret =
             ["cookie", "auth", "token", "key"].iter().any(|word| name.as_str().contains(word));
         let value =
-            if is_secret { "(withheld)".into() } else { String::from_utf8_lossy(value.as_bytes()) };
+            if is_secret { WITHHELD.into() } else { String::from_utf8_lossy(value.as_bytes()) };
         shareable.entry(name.to_string()).or_default().push(value.into_owned());
     }
     shareable
@@ -70,7 +72,7 @@ mod tests {
     fn read(content_type: &'static str, encoding: &'static str, bytes: &[u8]) -> Value {
         let headers = [(CONTENT_TYPE, content_type), (CONTENT_ENCODING, encoding)];
         let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
-        body(&HeaderMap::from_iter(headers), bytes)
+        body(&HeaderMap::from_iter(headers), bytes, Size::OBJECTS).unwrap_or(json!("too large"))
     }
 
     fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -93,6 +95,7 @@ mod tests {
 
     #[test]
     fn inflation_is_bounded() {
-        assert_eq!(gunzip(&gzip(&vec![0; SIZE_LIMIT + 1])), None);
+        let bomb = gzip(&vec![0; Size::OBJECTS.bytes() + 1]);
+        assert_eq!(read("application/json", "gzip", &bomb), "too large");
     }
 }

@@ -5,6 +5,7 @@ use http::{Method, Request, StatusCode};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
+use super::body::Size;
 use super::call::REPLY_TIMEOUT;
 use super::decode::parse_body;
 use super::pace::BackOff;
@@ -47,20 +48,17 @@ impl Client {
             self.take_turn().await;
             let exchange = async {
                 let (head, body) = self.send(request.clone()).await?.into_parts();
-                anyhow::Ok((head, parse_body(&read_body(body).await?)))
+                anyhow::Ok((head, parse_body(&read_body(body).await?, Size::DOCUMENT)?))
             };
             let exchange = timeout(REPLY_TIMEOUT, exchange).await.ok();
             let silence = || format!("no answer within {} s", REPLY_TIMEOUT.as_secs());
-            let (head, mut body) = exchange.with_context(silence)??;
+            let (head, body) = exchange.with_context(silence)??;
 
             let asked = head.headers.get("retry-after").and_then(|it| it.to_str().ok());
             let is_throttled = head.status == StatusCode::TOO_MANY_REQUESTS;
             if let Some(pause) = back_off.next(asked, &body).filter(|_| is_throttled) {
                 sleep(pause).await;
                 continue;
-            }
-            if !head.status.is_success() {
-                self.redact(&mut body);
             }
             return Ok((head.status, body));
         }

@@ -14,7 +14,7 @@ use tokio_util::codec::{
 };
 use tokio_util::io::StreamReader;
 
-use super::client::{SIZE_LIMIT, TooLarge};
+use super::body::{Size, TooLarge};
 use super::decode::parse_body;
 use super::protobuf;
 
@@ -22,7 +22,9 @@ pub(super) type Events = BoxStream<'static, io::Result<Value>>;
 type Chunks = BoxStream<'static, io::Result<Bytes>>;
 
 /// Deflate gains about a thousandfold at most, so this much inflates to less than the size limit.
-const COMPRESSED_AT_ONCE: usize = 16 << 10;
+const COMPRESSED_AT_ONCE: usize = 4 << 10;
+
+const SIZE: Size = Size::OBJECTS;
 
 const MOST_EVENTS: usize = 20_000;
 
@@ -30,15 +32,16 @@ const MOST_EVENTS: usize = 20_000;
 pub(super) fn events(content_type: &str, encoding: &str, body: Chunks) -> Events {
     let bytes = StreamReader::new(if encoding == "gzip" { gunzip(body) } else { body });
     if content_type.starts_with(protobuf::MEDIA_TYPE) {
-        let frames = LengthDelimitedCodec::builder().max_frame_length(SIZE_LIMIT).new_read(bytes);
+        let frames = LengthDelimitedCodec::builder().max_frame_length(SIZE.bytes()).new_read(bytes);
         return frames.map_ok(|frame| from_protobuf(&frame)).boxed();
     }
-    let lines = AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), SIZE_LIMIT);
+    let lines = AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), SIZE.bytes());
     let explain = |error| match error {
-        AnyDelimiterCodecError::MaxChunkLengthExceeded => io::Error::other(TooLarge),
+        AnyDelimiterCodecError::MaxChunkLengthExceeded => io::Error::other(TooLarge(SIZE)),
         AnyDelimiterCodecError::Io(error) => error,
     };
-    FramedRead::new(bytes, lines).map_ok(|line| parse_body(&line)).map_err(explain).boxed()
+    let parse = |line: Bytes| ready(parse_body(&line, SIZE).map_err(io::Error::other));
+    FramedRead::new(bytes, lines).map_err(explain).and_then(parse).boxed()
 }
 
 /// Breaks off a stream that has brought more than any check could have caused.
@@ -117,7 +120,7 @@ mod tests {
                 bounded(events("application/json", "", body)).try_for_each(|_| ready(Ok(())));
             read.await.unwrap_err().to_string()
         };
-        assert!(refusal(vec![b'x'; 1 << 20]).await.starts_with("more than 32 MiB"));
+        assert!(refusal(vec![b'x'; 1 << 20]).await.starts_with("more than 8 MiB"));
         assert_eq!(refusal(b"{}\n".to_vec()).await, "more than 20000 events");
     }
 

@@ -2,6 +2,7 @@
 
 mod aim;
 mod belongings;
+mod body;
 mod call;
 mod client;
 mod collected;
@@ -37,8 +38,9 @@ mod watch;
 pub mod workloads;
 
 pub use self::belongings::Belongings;
+pub use self::body::{TooLarge, read_body};
 pub use self::call::Call;
-pub use self::client::{Client, TooLarge, read_body};
+pub use self::client::Client;
 pub use self::collected::TIME_TO_LEARN;
 pub use self::crd::{Crd, CrdVersion};
 pub use self::definition::{CRD_REMOVAL_PATIENCE, Definition};

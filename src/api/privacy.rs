@@ -1,15 +1,11 @@
-//! Keeps credentials and other people's objects from checks, and so from reports.
+//! Keeps other people's objects from checks, and so from reports.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Route;
 use super::tenancy::Tenancy;
 use crate::check::{Context, RUN_LABEL};
-
-const WITHHELD: &str = "(withheld)";
+use crate::system::secrets::WITHHELD;
 
 /// What stands between a check and the answers to one request.
 #[derive(Clone)]
@@ -99,22 +95,6 @@ pub(super) fn withhold(object: &mut Value) {
     object["content"] = WITHHELD.into();
 }
 
-/// Hides the credentials that an error page may echo: `known` ones, and any bearer token.
-pub(super) fn redact(value: &mut Value, known: &[String]) {
-    static BEARER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"((?:Bearer|bearer|Basic) +)[A-Za-z0-9._~+/=:-]{16,}").expect("it is a literal")
-    });
-    match value {
-        Value::String(text) => {
-            *text = BEARER.replace_all(text, format!("${{1}}{WITHHELD}")).into_owned();
-            known.iter().for_each(|secret| *text = text.replace(secret, WITHHELD));
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, known)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| redact(field, known)),
-        _ => {}
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -132,13 +112,5 @@ mod tests {
         let event = screen.event(json!({"type": "ADDED", "object": theirs}));
         assert_eq!(event, Some(json!({"type": "ADDED", "object": stub})));
         assert_eq!(screen.reply(json!("text")), "text");
-    }
-
-    #[test]
-    fn echoed_credentials_are_hidden() {
-        let mut body =
-            json!({"got": ["Bearer k8s-aws-v1.aHR0cHM6Ly9z", "bad sesame", "Bearer token"]});
-        redact(&mut body, &["sesame".to_owned()]);
-        assert_eq!(body, json!({"got": ["Bearer (withheld)", "bad (withheld)", "Bearer token"]}));
     }
 }

@@ -33,8 +33,8 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::exit::Exit;
-use crate::system::pki;
 use crate::system::terminal::printable;
+use crate::system::{pki, secrets};
 
 /// Does this server behave like the Kubernetes API?
 #[derive(Parser)]
@@ -121,12 +121,12 @@ async fn dispatch(command: Command) -> Result<Exit> {
 
 fn report_error(error: &anyhow::Error) {
     let label = console::style("error:").red().bold().for_stderr();
-    _ = writeln!(io::stderr(), "{label} {}", printable(&format!("{error:#}")));
+    _ = writeln!(io::stderr(), "{label} {}", printable(&secrets::hide(&format!("{error:#}"))));
 }
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
 fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
+    match io::stdout().write_all(secrets::hide(text).as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

@@ -7,6 +7,7 @@ pub mod pki;
 pub mod ports;
 pub mod process;
 pub mod scratch;
+pub mod secrets;
 pub mod terminal;
 
 /// Six random characters that are safe in any name.

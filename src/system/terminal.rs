@@ -8,6 +8,8 @@ use std::time::Duration;
 use console::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::secrets;
+
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// Whether bars are drawn.
@@ -28,7 +30,7 @@ pub fn warn(message: impl Display) {
 /// Prints a right-aligned label and a message above the bars.
 pub fn line(style: &Style, label: &str, message: impl Display) {
     let label = style.clone().bold().for_stderr().apply_to(format!("{label:>10}"));
-    let message = printable(&message.to_string());
+    let message = printable(&secrets::hide(&message.to_string()));
     // A closed standard error is no reason to abandon a run.
     BARS.suspend(|| _ = writeln!(io::stderr(), "{label} {message}"));
 }

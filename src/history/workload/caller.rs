@@ -11,6 +11,7 @@ use super::Stage;
 use super::collection::{Collection, Extras};
 use crate::api::read_body;
 use crate::history::format::{Answer, Call, Entry, Freshness, OpId, Page, Request, Side};
+use crate::system::secrets;
 
 /// Shorter than the longest pause, so that some requests are given up on and happen anyway.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -78,9 +79,7 @@ impl Caller {
 
     /// The start of a server's message, without any credential that it echoes.
     pub fn quotable(&self, message: &str) -> String {
-        let mut message = message.into();
-        self.stage.target.client.redact(&mut message);
-        message.as_str().unwrap_or_default().chars().take(200).collect()
+        secrets::hide(message).chars().take(200).collect()
     }
 
     /// Reads every page of a list. Gives its first call, and the pages as one, if they all came.

@@ -1,0 +1,135 @@
+//! Text that no output may hold. This is the one place that takes it out.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use regex::Regex;
+
+/// What stands in the place of a secret.
+pub const WITHHELD: &str = "(withheld)";
+
+/// Anything shorter turns up in other text by chance.
+pub const SHORTEST: usize = 6;
+
+/// A longer secret is looked for by its start, since a server may cut what it quotes.
+const HEAD: usize = 32;
+
+/// The credentials of this process, and the finder that was last made from them.
+static CREDENTIALS: LazyLock<RwLock<(BTreeSet<String>, Secrets)>> = LazyLock::new(RwLock::default);
+
+/// Keeps a credential out of every output from now on.
+pub fn register(credential: &str) {
+    let (all, secrets) = &mut *CREDENTIALS.write().unwrap_or_else(PoisonError::into_inner);
+    if all.insert(credential.trim().to_owned()) {
+        *secrets = all.iter().map(String::as_str).collect();
+    }
+}
+
+/// `text` without the registered credentials, and without what has the shape of one.
+pub fn hide(text: &str) -> Cow<'_, str> {
+    static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let shapes = [
+            r"(?<a>(?:Bearer|bearer|Basic) +)[A-Za-z0-9._~+/=:-]{16,}",
+            // A JSON Web Token, as it is and in base64.
+            r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*",
+            r"ZXlKaGJHY2[A-Za-z0-9+/=]{32,}",
+            r#"(?<b>://[^/?#@: "]*:)[^/?# "]+(?<c>@)"#,
+            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*",
+        ];
+        Regex::new(&shapes.join("|")).expect("they are literals")
+    });
+    let credentials = CREDENTIALS.read().unwrap_or_else(PoisonError::into_inner);
+    let text = credentials.1.hide(text);
+    if SHAPES.is_match(&text) {
+        SHAPES.replace_all(&text, format!("${{a}}${{b}}{WITHHELD}${{c}}")).into_owned().into()
+    } else {
+        text
+    }
+}
+
+/// Some secrets, each as it is, as JSON spells it, and in base64.
+#[derive(Default)]
+pub struct Secrets {
+    /// Sorted, so that those with one head are neighbours.
+    spellings: Vec<String>,
+    heads: Option<AhoCorasick>,
+}
+
+impl<'a> FromIterator<&'a str> for Secrets {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(secrets: I) -> Self {
+        let spell = |secret: &str| {
+            let quoted = serde_json::Value::from(secret).to_string();
+            let escaped = quoted[1..quoted.len() - 1].to_owned();
+            [secret.to_owned(), escaped, BASE64_STANDARD.encode(secret)]
+        };
+        let long_enough = secrets.into_iter().filter(|secret| secret.len() >= SHORTEST);
+        let spellings = Vec::from_iter(long_enough.flat_map(spell).collect::<BTreeSet<_>>());
+        let heads = (!spellings.is_empty()).then(|| {
+            let heads = spellings.iter().map(|it| &it[..it.floor_char_boundary(HEAD)]);
+            let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(heads);
+            finder.expect("the limits on inputs and replies are far below the finder's")
+        });
+        Self { spellings, heads }
+    }
+}
+
+impl Secrets {
+    pub fn hide<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let (mut shown, mut rest) = (String::new(), text);
+        while let Some(head) = self.heads.as_ref().and_then(|heads| heads.find(rest)) {
+            shown.extend([&rest[..head.start()], WITHHELD]);
+            rest = &rest[head.start()..];
+            rest = &rest[self.longest_start_of(rest).max(head.len())..];
+        }
+        if shown.is_empty() { text.into() } else { (shown + rest).into() }
+    }
+
+    /// For how many bytes `text` reads like one of the secrets.
+    fn longest_start_of(&self, text: &str) -> usize {
+        let after = self.spellings.partition_point(|it| it.as_str() < text);
+        let neighbours = self.spellings.iter().skip(after.saturating_sub(1)).take(2);
+        let shared = |secret: &String| {
+            let pairs = secret.chars().zip(text.chars());
+            pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
+        };
+        neighbours.map(shared).max().unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_hidden_however_it_is_spelled_or_cut() {
+        let long = "0123456789".repeat(8);
+        let secrets: Secrets = ["sesame", "sesame \"seed\"", "short", &long].into_iter().collect();
+        for (text, shown) in [
+            ("open sesame, sesame!", "open (withheld), (withheld)!"),
+            (r#"{"a": "sesame \"seed\""}"#, r#"{"a": "(withheld)"}"#),
+            ("data: c2VzYW1l", "data: (withheld)"),
+            (&format!("é{long}é{}…", &long[..50]), "é(withheld)é(withheld)…"),
+            ("short", "short"),
+        ] {
+            assert_eq!(secrets.hide(text), shown);
+        }
+    }
+
+    #[test]
+    fn a_credential_is_known_by_its_value_or_its_shape() {
+        register("registered-by-a-test\n");
+        let token = "eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJkZWZhdWx0In0.c2ln";
+        for (text, shown) in [
+            ("got registered-by-a-test.", "got (withheld)."),
+            ("Bearer k8s-aws-v1.aHR0cHM6Ly9z", "Bearer (withheld)"),
+            (&format!("{token} {}", BASE64_STANDARD.encode(token)), "(withheld) (withheld)"),
+            ("socks5://me:p@ss@host:1080/a@b", "socks5://me:(withheld)@host:1080/a@b"),
+            ("Bearer token at https://host:443/a@b", "Bearer token at https://host:443/a@b"),
+        ] {
+            assert_eq!(hide(text), shown);
+        }
+    }
+}
