@@ -20,7 +20,11 @@ pub struct Arguments {
     /// Also run the checks that wait for more than about ten seconds
     #[arg(long)]
     slow: bool,
-    /// Run the checks that disturb the whole cluster even on a cluster or a store of yours
+    /// Make copies of the samples even on a cluster of yours, whose operators may act on them
+    #[arg(long)]
+    allow_samples: bool,
+    /// Run the checks that disturb the whole cluster even on a cluster or a store of yours; implies
+    /// --allow-samples
     #[arg(long)]
     pub disruptive: bool,
     #[command(flatten)]
@@ -49,16 +53,19 @@ pub struct Job {
 
 impl Job {
     pub fn new(arguments: &Arguments) -> Result<Self> {
-        let Arguments { choice, slow, disruptive, strictness, without, jobs, qps, repeat } =
-            arguments;
+        let Arguments { strictness, without, .. } = arguments;
         if let Some(both) = without.iter().find(|it| strictness.require.contains(it)) {
             return Err(usage!("`{both}` is in both --require and --without; leave it out of one"));
         }
-        let waived = without.iter().copied().collect();
-        let choice = Choice::new(choice)?;
-        let slow = *slow || choice.is_a_rerun;
-        let settings = Settings { slow, disruptive: *disruptive, waived, jobs: *jobs };
-        Ok(Self { choice, settings, qps: *qps, rounds: repeat.get() })
+        let choice = Choice::new(&arguments.choice)?;
+        let settings = Settings {
+            slow: arguments.slow || choice.is_a_rerun,
+            disruptive: arguments.disruptive,
+            allows_samples: arguments.allow_samples || arguments.disruptive,
+            waived: without.iter().copied().collect(),
+            jobs: arguments.jobs,
+        };
+        Ok(Self { choice, settings, qps: arguments.qps, rounds: arguments.repeat.get() })
     }
 
     pub fn demand(&self) -> Demand {

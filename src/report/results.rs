@@ -97,6 +97,9 @@ pub struct CheckResult {
     pub message: Option<String>,
     #[serde(default, deserialize_with = "if_known", skip_serializing_if = "Option::is_none")]
     pub skip_reason: Option<SkipReason>,
+    /// The capabilities that the check relies on, or is the canary of.
+    #[serde(default, deserialize_with = "those_known", skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Capability>,
     /// The capabilities for want of which the check was skipped or blocked.
     #[serde(default, deserialize_with = "those_known", skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<Capability>,

@@ -113,7 +113,7 @@ impl<'a> Gate<'a> {
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
         if check.is_on_a_sample() && self.target.info.namespace.is_some() {
-            let message = "Makes objects that a neighbour's selector may match. Run it with `--disruptive`, and without `--namespace`.";
+            let message = "Makes objects that a neighbour's selector may match. Run it with `--allow-samples`, and without `--namespace`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
         if check.slow && !self.settings.slow {
@@ -126,8 +126,8 @@ impl<'a> Gate<'a> {
             let message = "Disturbs other users of the cluster. Allow that with `--disruptive`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
-        if check.is_on_a_sample() && !self.settings.disruptive && !self.target.is_ours() {
-            let message = "Makes objects that the cluster's operators may act on. Allow that with `--disruptive`.";
+        if check.is_on_a_sample() && !self.settings.allows_samples && !self.target.is_ours() {
+            let message = "Makes objects that the cluster's operators may act on. Allow that with `--allow-samples`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
         let reaches_the_store = check.disruptive && check.needs.contains(&Capability::Etcd);

@@ -50,6 +50,8 @@ pub struct Settings {
     pub slow: bool,
     /// Whether to run disruptive checks even on a cluster that kubesem did not boot.
     pub disruptive: bool,
+    /// Whether to make copies of the user's samples even there.
+    pub allows_samples: bool,
     /// Capabilities to do without.
     pub waived: BTreeSet<Capability>,
     pub jobs: NonZeroUsize,
@@ -271,6 +273,7 @@ fn blank_result(check: &Check, outcome: Outcome) -> CheckResult {
         duration_ms: 0,
         message: None,
         skip_reason: None,
+        needs: check.capabilities().collect(),
         missing: Vec::new(),
         cause: None,
         missed: None,

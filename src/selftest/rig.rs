@@ -87,5 +87,5 @@ impl Rig {
 }
 
 fn settings(jobs: NonZeroUsize) -> Settings {
-    Settings { slow: true, disruptive: true, waived: BTreeSet::new(), jobs }
+    Settings { slow: true, disruptive: true, allows_samples: true, waived: BTreeSet::new(), jobs }
 }

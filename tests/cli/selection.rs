@@ -51,6 +51,24 @@ fn a_cluster_of_the_users_is_not_disrupted_unasked() {
 }
 
 #[test]
+fn allowing_samples_allows_nothing_else() {
+    const SAMPLE: &str = "sample::objects::mine@configmaps.core";
+    let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
+    sandbox.write("mine.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: mine}}");
+    let run = |flags: &str| {
+        let arguments = format!("{PLAIN} {DISRUPTIVE} {SAMPLE} --sample mine.yaml {flags}");
+        cluster.run_as_existing(&sandbox, &arguments).args(cluster.etcd_flags()).exits(0)
+    };
+
+    run("").stdout_has("`--allow-samples`");
+    assert_skipped(&sandbox, SAMPLE, "disruptive");
+
+    run("--allow-samples");
+    assert_eq!(sandbox.results().outcome(SAMPLE), "pass");
+    assert_skipped(&sandbox, DISRUPTIVE, "disruptive");
+}
+
+#[test]
 fn require_fails_a_run_that_skips_for_want_of_that_capability() {
     let sandbox = Sandbox::new();
     let run = || Cluster::shared().run_as_existing(&sandbox, &format!("{PLAIN} {NEEDS_ETCD}"));
