@@ -1,57 +1,80 @@
 //! From a file to a [`History`]. Whatever the checkers rely on is made sure of here.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read as _};
 use std::path::Path;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::format::{
     Answer, Call, Entry, FORMAT_VERSION, Header, Line, Micros, OpId, Request, SLOTS,
 };
 use super::model::{History, NEVER, Op, Outage, Stream};
-use crate::usage::usage;
+use crate::system::input::{self, Limit};
 
+/// Some 150 million operations, which few machines have the memory to judge.
+const LIMIT: Limit = Limit { of: "a history", mebibytes: 64 << 10 };
 /// Far more than a page of every object needs.
 const LONGEST_LINE: u64 = 64 << 20;
+const MOST_BLANK_LINES: usize = 1000;
 
 pub fn read(path: &Path) -> Result<History> {
-    let file = File::open(path).map_err(|why| usage!("cannot read {}: {why}", path.display()))?;
-    parse(BufReader::with_capacity(1 << 16, file))
-        .map_err(|(line, why)| usage!("{}:{line}: {why:#}", path.display()))
+    parse(BufReader::with_capacity(1 << 16, input::open(path, LIMIT)?))
+        .map_err(|(line, why)| input::fault(path, line, format!("{why:#}")))
 }
 
 /// An error comes with the number of its line.
-pub(super) fn parse(mut file: impl BufRead) -> Result<History, (usize, anyhow::Error)> {
-    let mut text = Vec::new();
-    let first = next_line(&mut file, &mut text).and_then(|()| header(&text));
-    let mut history = History::new(first.map_err(|why| (1, why))?);
-    for number in 2.. {
-        next_line(&mut file, &mut text).map_err(|why| (number, why))?;
-        let added = match json(&text) {
-            // The end of the file, or a line that kubesem was killed in the middle of.
-            Err(_) if !text.ends_with(b"\n") => break,
-            line => line.and_then(|line| history.add(line)),
-        };
-        added.map_err(|why| (number, why))?;
-    }
-    Ok(history)
+pub(super) fn parse(file: impl BufRead) -> Result<History, (usize, anyhow::Error)> {
+    let mut lines = Lines { file, text: Vec::new(), number: 0 };
+    lines.history().map_err(|why| (lines.number, why))
 }
 
-fn next_line(file: &mut impl BufRead, text: &mut Vec<u8>) -> Result<()> {
-    text.clear();
-    let length = file.take(LONGEST_LINE).read_until(b'\n', text)?;
-    ensure!((length as u64) < LONGEST_LINE, "the line is too long to be part of a history");
-    Ok(())
+/// A file, and the line that was read last.
+struct Lines<R> {
+    file: R,
+    text: Vec<u8>,
+    number: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    fn history(&mut self) -> Result<History> {
+        let mut history = History::new(header(self.next()?)?);
+        loop {
+            let text = self.next()?;
+            match json(text) {
+                // The end of the file, or a line that kubesem was killed in the middle of.
+                Err(_) if !text.ends_with(b"\n") => return Ok(history),
+                line => history.add(line?)?,
+            }
+        }
+    }
+
+    /// The next line that is not blank. It is empty at the end of the file.
+    fn next(&mut self) -> Result<&[u8]> {
+        for _ in 0..=MOST_BLANK_LINES {
+            self.text.clear();
+            self.number += 1;
+            let length = (&mut self.file).take(LONGEST_LINE).read_until(b'\n', &mut self.text)?;
+            ensure!((length as u64) < LONGEST_LINE, "the line is too long to be part of a history");
+            if length == 0 || !self.text.trim_ascii().is_empty() {
+                return Ok(&self.text);
+            }
+        }
+        bail!("this is beyond the limit of {MOST_BLANK_LINES} blank lines in a row")
+    }
 }
 
 fn header(text: &[u8]) -> Result<Header> {
-    let first = serde_json::from_slice::<Value>(text).unwrap_or_default();
-    let version = first["kubesemHistory"].as_u64();
-    let version = version.context("this is not a history that `kubesem stress` wrote")?;
+    /// What every version of the format starts with. The rest of the line is not built.
+    #[derive(Deserialize)]
+    struct Heading {
+        #[serde(rename = "kubesemHistory")]
+        version: u64,
+    }
+    let Heading { version } =
+        json(text).ok().context("this is not a history that `kubesem stress` wrote")?;
     ensure!(
         version == u64::from(FORMAT_VERSION),
         "the history is in format {version}, and this kubesem reads format {FORMAT_VERSION}"

@@ -2,17 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::{fmt, fs, mem};
 
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::system::input::{self, Limit, yaml};
+use crate::system::input::yaml::{self, Allowance, Weight};
+use crate::system::input::{self, Limit};
 use crate::usage::usage;
 
 const LIMIT: Limit = Limit { of: "the samples of a run", mebibytes: 16 };
 const MOST_OBJECTS: usize = 1000;
 const MOST_FOLDER_ENTRIES: usize = 10_000;
+/// The most that an API server takes in one request.
+const MOST_MEBIBYTES_EACH: usize = 3;
+/// A reply may have 100,000, and the server adds some of its own.
+const MOST_VALUES_EACH: usize = 90_000;
 
 /// Where an object was written.
 #[derive(Clone)]
@@ -47,16 +52,15 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
         }
     }
 
-    let (mut objects, mut size, mut weight) = (Vec::new(), 0, 0);
+    let (mut objects, mut size, mut allowance) = (Vec::new(), 0, Allowance::default());
     for file in search.files {
         let text = input::text(&file, LIMIT)?;
-        for yaml::Document { line, value } in yaml::documents(&file, &text)? {
-            // Aliases may make a document far larger than its text.
-            weight += value.to_string().len() as u64;
-            unpack(Place { file: file.clone(), line, item: None }, value, &mut objects);
+        for yaml::Document { line, value } in yaml::documents_within(&file, &text, &mut allowance)?
+        {
+            unpack(Place { file: file.clone(), line, item: None }, value, &mut objects)?;
         }
         size += text.len() as u64;
-        if size.max(weight) > LIMIT.bytes() || objects.len() > MOST_OBJECTS {
+        if size > LIMIT.bytes() || objects.len() > MOST_OBJECTS {
             return Err(usage!(
                 "with {}, the samples are beyond the limit of {} MiB and {MOST_OBJECTS} objects",
                 file.display(),
@@ -71,31 +75,66 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
 }
 
 /// Adds an object, or the items of a list.
-fn unpack(place: Place, mut value: Value, objects: &mut Vec<(Place, Value)>) {
-    let of_items =
-        value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(String::from);
-    let items = match &mut value {
-        Value::Array(items) => std::mem::take(items),
-        // An object whose own kind ends in `List` has a name.
-        list if of_items.is_some()
-            && list["metadata"]["name"].is_null()
-            && list["items"].is_array() =>
-        {
-            list["items"].as_array_mut().map(std::mem::take).unwrap_or_default()
-        }
-        _ => return objects.push((place, value)),
+fn unpack(place: Place, mut value: Value, objects: &mut Vec<(Place, Value)>) -> Result<()> {
+    let Some(items) = take_items(&place, &mut value)? else {
+        ensure_sendable(&place, &value)?;
+        objects.push((place, value));
+        return Ok(());
     };
-    for (index, mut item) in items.into_iter().enumerate() {
+    for (index, item) in items.into_iter().enumerate() {
         if objects.len() > MOST_OBJECTS {
-            return;
+            break;
         }
-        // The items of a PodList, unlike those of a List, do not say what they are.
-        if let (Some(item), Some(kind)) = (item.as_object_mut(), &of_items) {
-            item.entry("kind").or_insert(kind.as_str().into());
-            item.entry("apiVersion").or_insert(value["apiVersion"].clone());
-        }
-        unpack(Place { item: Some(index + 1), ..place.clone() }, item, objects);
+        let item = typed_by(&value, item);
+        unpack(Place { item: Some(index + 1), ..place.clone() }, item, objects)?;
     }
+    Ok(())
+}
+
+/// The items of a list. To kubectl, that is any object with `items`, whatever its kind.
+fn take_items(place: &Place, value: &mut Value) -> Result<Option<Vec<Value>>> {
+    if let Value::Array(items) = value {
+        return Ok(Some(mem::take(items)));
+    }
+    let has_kind = value["kind"].is_string();
+    match value.get_mut("items").filter(|_| has_kind) {
+        None => Ok(None),
+        Some(Value::Array(items)) if items.iter().all(Value::is_object) => {
+            Ok(Some(mem::take(items)))
+        }
+        // Inside a list, only an array makes another.
+        Some(items) if place.item.is_some() && !items.is_array() => Ok(None),
+        Some(Value::Null) => Ok(Some(Vec::new())),
+        Some(_) => Err(place.fault(
+            "kubectl takes whatever has `items` for a list, and these are not a list of objects",
+        )),
+    }
+}
+
+/// The items of a PodList, unlike those of a List, do not say what they are.
+fn typed_by(list: &Value, mut item: Value) -> Value {
+    let lacks = |field| item[field].as_str().is_none_or(str::is_empty);
+    // What is longer is no name, and would be copied for every item.
+    let of_list = |field| list[field].as_str().filter(|name| name.len() < 512);
+    if let Some(kind) = of_list("kind").filter(|_| lacks("kind") && lacks("apiVersion")) {
+        item["kind"] = kind.strip_suffix("List").unwrap_or(kind).into();
+        item["apiVersion"] = of_list("apiVersion").into();
+    }
+    item
+}
+
+fn ensure_sendable(place: &Place, object: &Value) -> Result<()> {
+    let why = if Weight::of(object).values > MOST_VALUES_EACH {
+        format!("is beyond the limit of {MOST_VALUES_EACH} values for one sample")
+    } else if object.to_string().len() > MOST_MEBIBYTES_EACH << 20 {
+        format!("is larger than {MOST_MEBIBYTES_EACH} MiB as JSON, which no API server takes")
+    } else {
+        return Ok(());
+    };
+    Err(place.fault(match (object["kind"].as_str(), object["metadata"]["name"].as_str()) {
+        (Some(kind), Some(name)) => format!("{kind:.63} `{name:.253}` {why}"),
+        _ => format!("this {why}"),
+    }))
 }
 
 #[derive(Default)]

@@ -1,6 +1,5 @@
 //! The connection to etcd.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -11,6 +10,7 @@ use super::decode::{Decoded, decode};
 use super::messages::{Compaction, LeaseTimeToLive, Range, Status};
 use super::rpc::{Refusal, Rpc};
 use crate::check::{Releases, parse_release};
+use crate::system::input::{self, Limit};
 use crate::usage::usage;
 
 /// From etcd's error for a revision that it has forgotten.
@@ -156,8 +156,7 @@ impl EtcdTls {
 }
 
 fn read_pem(path: &Path) -> Result<String> {
-    let pem = fs::read_to_string(path)
-        .map_err(|error| usage!("cannot read {}: {error}", path.display()))?;
+    let pem = input::text(path, Limit { of: "a PEM file", mebibytes: 1 })?;
     match pem.find("-----BEGIN ") {
         Some(start) => Ok(pem[start..].to_owned()),
         None => Err(usage!(

@@ -55,7 +55,6 @@ fn a_wrong_sample_is_refused_with_its_file_and_line() {
     let crd = include_str!("../../examples/samples/backups.crd.yaml");
     for (text, complaint) in [
         (format!("{A}---\nkind: Pod\n"), "s:6: this is no Kubernetes object"),
-        (format!("{A}  name: b\n"), "s:5: duplicate"),
         (format!("{A}\tlabels: {{}}\n"), "s:4: while scanning a plain scalar, found a tab"),
         (
             format!("{A}  annotations: {{kubesem.test/expect: no}}"),

@@ -166,7 +166,9 @@ fn with_no_access_reviews_a_403_that_names_a_right_is_taken_at_its_word() {
 fn a_reply_beyond_the_limits_is_refused() {
     let endless: fn() -> Reply = || Reply::endless("[");
     let deep: fn() -> Reply = || Reply::new(200, "[".repeat(100_000));
-    for (reply, complaint) in [(endless, "a reply of at most 8 MiB"), (deep, "nested 128 levels deep")] {
+    for (reply, complaint) in
+        [(endless, "a reply of at most 8 MiB"), (deep, "nested 128 levels deep")]
+    {
         let server = Toy::serve_unless(move |it| it.line.starts_with("PATCH").then(reply));
 
         run(&server, PLAIN, 1).0.stdout_has(complaint);

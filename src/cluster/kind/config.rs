@@ -1,7 +1,6 @@
 //! kind's cluster configuration: the user's or the built-in one, and what kubesem adds to it.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, TcpListener};
 use std::path::Path;
@@ -10,32 +9,38 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use crate::cluster::CONTROLLER_MANAGER_FLAGS;
+use crate::system::input::{self, Limit, yaml};
 use crate::system::ports::LOOPBACK;
 use crate::usage::usage;
 
 const BUILT_IN: &str = include_str!("../../../kind-config/cluster.yaml");
+const LIMIT: Limit = Limit { of: "a kind config", mebibytes: 1 };
 const PATCHES: &str = "kubeadmConfigPatches";
 
 /// Reads a configuration, and makes sure that it has a control-plane node to add to.
 pub fn read(path: Option<&Path>) -> Result<Value> {
-    let Some(path) = path else {
-        return Ok(parse(BUILT_IN).expect("a test reads the built-in one"));
-    };
-    let text = fs::read_to_string(path).map_err(|error| error.to_string());
-    text.and_then(|text| parse(&text))
-        .map_err(|why| usage!("cannot use the kind config {}: {why}", path.display()))
+    match path {
+        Some(path) => parse(path, &input::text(path, LIMIT)?),
+        None => parse("kind-config/cluster.yaml".as_ref(), BUILT_IN),
+    }
 }
 
-fn parse(text: &str) -> Result<Value, String> {
-    let mut config: Value = serde_saphyr::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| error.to_string())?;
+fn parse(path: &Path, text: &str) -> Result<Value> {
+    let unusable = |why| usage!("cannot use the kind config {}: {why}", path.display());
+    let mut documents = yaml::documents(path, text)?.into_iter();
+    let mut config = documents.next().map(|it| it.value).unwrap_or_default();
+    if let Some(second) = documents.next() {
+        return Err(input::fault(path, second.line, "a kind config has only one document"));
+    }
     if config["kind"] != "Cluster" {
-        return Err("it must have `kind: Cluster`".to_owned());
+        return Err(unusable("it must have `kind: Cluster`"));
     }
     if config["nodes"].as_array().map_or(config["nodes"].is_null(), Vec::is_empty) {
         config["nodes"] = json!([{"role": "control-plane"}]);
     }
-    control_planes(&mut config).next().ok_or("its `nodes` must include a control-plane node")?;
+    if control_planes(&mut config).next().is_none() {
+        return Err(unusable("its `nodes` must include a control-plane node"));
+    }
     Ok(config)
 }
 
@@ -144,11 +149,34 @@ pub fn ensure_ports_are_free(config: &Value) -> Result<()> {
 mod tests {
     use super::*;
 
+    fn saved(bytes: impl AsRef<[u8]>) -> Result<Value> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        read(Some(file.path()))
+    }
+
+    #[test]
+    fn a_config_is_the_same_however_it_was_saved() {
+        let utf16 =
+            format!("\u{feff}{BUILT_IN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [utf16, format!("---\n{BUILT_IN}---\n").into_bytes()] {
+            assert_eq!(saved(bytes).unwrap(), read(None).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_config_has_one_document_and_an_end() {
+        let twice = saved("kind: Cluster\n---\nkind: Cluster").unwrap_err().to_string();
+        assert!(twice.ends_with(":3: a kind config has only one document"), "{twice}");
+        let endless = read(Some("/dev/zero".as_ref())).unwrap_err().to_string();
+        assert!(endless.ends_with("1 MiB, the limit for a kind config"), "{endless}");
+    }
+
     #[test]
     fn additions_keep_what_the_user_wrote() {
         let own = "\u{feff}kind: Cluster\r\nkubeadmConfigPatches: [mine]\r\nnodes:\r\n- role: worker\r\n\
                    - extraPortMappings: [{containerPort: 80}]\r\n";
-        let config = complete(parse(own).unwrap(), 23790, &["--watch-cache=false".to_owned()]);
+        let config = complete(saved(own).unwrap(), 23790, &["--watch-cache=false".to_owned()]);
 
         assert_eq!(config["nodes"][0], json!({"role": "worker"}));
         let etcd = json!({"containerPort": 2379, "hostPort": 23790, "listenAddress": "127.0.0.1"});
@@ -172,7 +200,7 @@ mod tests {
     fn a_file_reaches_every_api_server() {
         let own =
             "kind: Cluster\nnodes: [{role: worker}, {extraMounts: [mine]}, {role: control-plane}]";
-        let mut config = parse(own).unwrap();
+        let mut config = saved(own).unwrap();
         mount(&mut config, Path::new("/here"), "/there");
 
         let file = json!({"hostPath": "/here", "containerPath": "/there", "readOnly": true});
@@ -183,7 +211,7 @@ mod tests {
 
     #[test]
     fn a_config_needs_a_control_plane() {
-        assert!(parse(BUILT_IN).is_ok() && parse("kind: Cluster").is_ok());
+        assert!(read(None).is_ok() && saved("kind: Cluster").is_ok());
         for unusable in [
             "",
             "kind: Pod",
@@ -191,7 +219,7 @@ mod tests {
             "kind: Cluster\nnodes: 3",
             "kind: Cluster\nnodes: [{role: worker}]",
         ] {
-            assert!(parse(unusable).is_err(), "{unusable}");
+            assert!(saved(unusable).is_err(), "{unusable}");
         }
     }
 

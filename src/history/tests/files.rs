@@ -50,6 +50,15 @@ fn an_error_gives_the_line_and_the_cause() {
 }
 
 #[test]
+fn blank_lines_are_passed_over_and_counted() {
+    let spaced = format!("\n{}\n", file().replace('\n', "\r\n \r\n"));
+    let history = parse(spaced.as_bytes()).unwrap();
+    assert!(Findings::of(&history).complete);
+    assert_eq!(history.ops.len(), parse(file().as_bytes()).unwrap().ops.len());
+    assert_eq!(error(&format!("{spaced}[]\n")).0, spaced.lines().count() + 1);
+}
+
+#[test]
 fn no_number_in_a_file_makes_a_checker_panic() {
     let (file, mut rng) = (file(), Rng::with_seed(2));
     let numbers: Vec<_> =

@@ -1,20 +1,18 @@
 //! Reading the files that users give, however they were saved, in bounded time and memory.
 
+mod pipe;
 pub mod yaml;
 
+use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, Read as _};
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::mpsc;
-use std::time::Duration;
-use std::{fmt, thread};
 
 use anyhow::Result;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use self::pipe::Pipe;
 use crate::usage::usage;
-
-/// How long a pipe may take to end. Its writer may be a tool that asks a cloud for credentials.
-const PIPE_PATIENCE: Duration = Duration::from_secs(20);
 
 /// A sort of input file, and the most that is read of one.
 #[derive(Clone, Copy)]
@@ -30,26 +28,36 @@ impl Limit {
     }
 }
 
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} MiB, the limit for {}", self.mebibytes, self.of)
+    }
+}
+
 /// The text of a file or a pipe, without its byte-order mark. Every error is the user's to fix.
 pub fn text(path: &Path, limit: Limit) -> Result<String> {
-    let name = path.display();
-    let unreadable = |error: io::Error| usage!("cannot read {name}: {error}");
-    let too_large =
-        || usage!("{name} is larger than {} MiB, the limit for {}", limit.mebibytes, limit.of);
+    let mut bytes = Vec::new();
+    open(path, limit)?.read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+    String::from_utf8(bytes).map_err(|error| {
+        let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
+        fault(path, line, "this is not UTF-8; save it as that")
+    })
+}
 
-    let found = fs::metadata(path).map_err(unreadable)?;
-    let bytes = match found.file_type() {
+/// A file or a pipe as a stream, for what is too large to hold as text.
+///
+/// The UTF-16 that PowerShell's `>` writes comes as UTF-8, and other bytes come as they are.
+pub fn open(path: &Path, limit: Limit) -> Result<impl Read + use<>> {
+    let name = path.display();
+    let found = fs::metadata(path).map_err(|error| unreadable(path, &error))?;
+    let source: Box<dyn Read> = match found.file_type() {
         it if it.is_dir() => return Err(usage!("{name} is a folder, and not {}", limit.of)),
-        _ if found.len() > limit.bytes() => return Err(too_large()),
-        it if it.is_file() => head(path, limit.bytes() + 1),
-        _ => head_of_pipe(path, limit.bytes() + 1, PIPE_PATIENCE),
+        _ if found.len() > limit.bytes() => return Err(usage!("{name} is larger than {limit}")),
+        it if it.is_file() => Box::new(File::open(path).map_err(|error| unreadable(path, &error))?),
+        _ => Box::new(Pipe::open(path)),
     };
-    match bytes.map_err(unreadable)? {
-        bytes if bytes.len() as u64 > limit.bytes() => Err(too_large()),
-        bytes => {
-            decode(bytes).map_err(|line| fault(path, line, "this is not UTF-8; save it as that"))
-        }
-    }
+    let bounded = Bounded { source, limit, length: 0 };
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bounded))
 }
 
 /// The error for something that is wrong at a line of an input file.
@@ -62,62 +70,54 @@ pub fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
     1 + text.as_ref().iter().take(offset).filter(|byte| **byte == b'\n').count()
 }
 
-fn head(path: &Path, length: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(length).read_to_end(&mut bytes)?;
-    Ok(bytes)
+fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
+    usage!("cannot read {}: {error}", path.display())
 }
 
-/// Even opening a pipe may block for good, so a thread does it, and is left behind if it must be.
-fn head_of_pipe(path: &Path, length: u64, patience: Duration) -> io::Result<Vec<u8>> {
-    let (path, (sender, receiver)) = (path.to_owned(), mpsc::channel());
-    thread::spawn(move || _ = sender.send(head(&path, length)));
-    let endless = |_| io::Error::other(format!("it did not end within {} s", patience.as_secs()));
-    receiver.recv_timeout(patience).map_err(endless)?
+/// Fails at its limit, where `Take` would pass the start of a file off as the whole.
+struct Bounded {
+    source: Box<dyn Read>,
+    limit: Limit,
+    length: u64,
 }
 
-/// UTF-8, or the UTF-16 that PowerShell's `>` writes. The error is the line that is neither.
-fn decode(mut bytes: Vec<u8>) -> Result<String, usize> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let mut text = String::new();
-        for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-            text.push(decoded.map_err(|_| line_at(&text, text.len()))?);
+impl Read for Bounded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.length += count as u64;
+        if self.length > self.limit.bytes() {
+            return Err(io::Error::other(format!("it is larger than {}", self.limit)));
         }
-        if odd.is_empty() { Ok(text) } else { Err(line_at(&text, text.len())) }
-    };
-    match bytes[..] {
-        [0xFF, 0xFE, ..] => return utf16(&bytes[2..], u16::from_le_bytes),
-        [0xFE, 0xFF, ..] => return utf16(&bytes[2..], u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
-        _ => {}
+        Ok(count)
     }
-    String::from_utf8(bytes)
-        .map_err(|error| line_at(error.as_bytes(), error.utf8_error().valid_up_to()))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::os::fd::AsRawFd as _;
-
     use super::*;
 
-    #[test]
-    fn every_encoding_with_a_mark_gives_the_same_text() {
-        let units = || "\u{feff}é\n😀".encode_utf16();
-        let little = units().flat_map(u16::to_le_bytes).collect();
-        let big = units().flat_map(u16::to_be_bytes).collect();
-        for bytes in [little, big, "\u{feff}é\n😀".into(), "é\n😀".into()] {
-            assert_eq!(decode(bytes).as_deref(), Ok("é\n😀"));
-        }
-        assert_eq!(decode(b"a\nb\ncaf\xe9".into()), Err(3));
+    fn read(bytes: Vec<u8>) -> Result<String, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        text(file.path(), Limit { of: "a test", mebibytes: 1 }).map_err(|error| error.to_string())
     }
 
     #[test]
-    fn a_pipe_that_stays_open_is_given_up() {
-        let (reader, _writer) = io::pipe().unwrap();
-        let path = format!("/dev/fd/{}", reader.as_raw_fd());
-        let error = head_of_pipe(path.as_ref(), 10, Duration::ZERO).unwrap_err();
-        assert_eq!(error.to_string(), "it did not end within 0 s");
+    fn every_encoding_with_a_mark_gives_the_same_text() {
+        for text in ["", "a", "é\n😀", &"😀é\n".repeat(10_000)] {
+            let marked = format!("\u{feff}{text}");
+            let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for bytes in [little, big, marked.into(), text.into()] {
+                assert_eq!(read(bytes).as_deref(), Ok(text));
+            }
+        }
+    }
+
+    #[test]
+    fn another_encoding_is_refused_at_its_line() {
+        for bytes in [&b"a\nb\ncaf\xe9"[..], b"\xef\xbb\xbfa\nb\ncaf\xe9"] {
+            assert!(read(bytes.into()).unwrap_err().contains(":3: this is not UTF-8"));
+        }
     }
 }

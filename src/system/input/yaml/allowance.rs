@@ -1,0 +1,82 @@
+//! How much may be built from a text. A tiny map takes a hundred times the memory of its text, and
+//! aliases can stand for far more than that.
+
+use serde_json::Value;
+
+const MOST_VALUES: usize = 500_000;
+const MOST_MEBIBYTES: usize = 32;
+const MOST_LEVELS: usize = 100;
+
+/// How large a value is, with all that is in it.
+#[derive(Clone, Copy, Default)]
+pub struct Weight {
+    /// Maps, lists and scalars. Keys do not count.
+    pub values: usize,
+    /// The length of its strings and keys.
+    pub bytes: usize,
+    /// How deep its maps and lists go.
+    pub levels: usize,
+}
+
+impl Weight {
+    pub fn of(value: &Value) -> Self {
+        let holder = Self { values: 1, bytes: 0, levels: 1 };
+        let add = |sum: Self, key: &str, inner: Self| Self {
+            values: sum.values + inner.values,
+            bytes: sum.bytes + key.len() + inner.bytes,
+            levels: sum.levels.max(1 + inner.levels),
+        };
+        match value {
+            Value::Array(items) => items.iter().fold(holder, |sum, it| add(sum, "", Self::of(it))),
+            Value::Object(fields) => {
+                fields.iter().fold(holder, |sum, (key, it)| add(sum, key, Self::of(it)))
+            }
+            scalar => Self { values: 1, bytes: scalar.as_str().map_or(0, str::len), levels: 0 },
+        }
+    }
+}
+
+/// What has been built so far, from one file or from several.
+#[derive(Default)]
+pub struct Allowance {
+    spent: Weight,
+}
+
+impl Allowance {
+    /// Makes room for something that is about to be built inside `depth` maps and lists.
+    pub(super) fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), String> {
+        self.spent = Weight {
+            values: self.spent.values + weight.values,
+            bytes: self.spent.bytes + weight.bytes,
+            levels: self.spent.levels.max(depth + weight.levels),
+        };
+        self.breach().map_or(Ok(()), Err)
+    }
+
+    /// Gives up on a text that the parser found to be nested beyond its own, higher limit.
+    pub(super) fn overflow(&mut self) -> String {
+        self.spent.levels = usize::MAX;
+        too_deep()
+    }
+
+    pub(super) fn is_exceeded(&self) -> bool {
+        self.breach().is_some()
+    }
+
+    fn breach(&self) -> Option<String> {
+        let Weight { values, bytes, levels } = self.spent;
+        if levels > MOST_LEVELS {
+            return Some(too_deep());
+        }
+        (values > MOST_VALUES || bytes > MOST_MEBIBYTES << 20).then(|| {
+            format!(
+                "with this, and any aliases written out, the input is beyond the limit of \
+                 {MOST_VALUES} values or {MOST_MEBIBYTES} MiB"
+            )
+        })
+    }
+}
+
+fn too_deep() -> String {
+    format!("this is nested beyond the limit of {MOST_LEVELS} levels")
+}

@@ -1,0 +1,160 @@
+//! The documents of a YAML or JSON file, read as kubectl reads them.
+//!
+//! No message quotes the file, which may hold a secret anywhere.
+
+mod allowance;
+mod json;
+mod scalar;
+mod tree;
+
+use std::cmp;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::Value;
+
+pub use self::allowance::{Allowance, Weight};
+use super::{fault, line_at};
+
+/// A document that is not empty.
+pub struct Document {
+    pub line: usize,
+    pub value: Value,
+}
+
+/// Why a text is refused.
+struct Fault {
+    line: usize,
+    cause: String,
+}
+
+impl Fault {
+    fn new(line: usize, cause: impl Into<String>) -> Self {
+        Self { line, cause: cause.into() }
+    }
+}
+
+/// The documents in `text`, which was read from `path`.
+pub fn documents(path: &Path, text: &str) -> Result<Vec<Document>> {
+    documents_within(path, text, &mut Allowance::default())
+}
+
+/// Like [`documents`], for one of several files that share the limits.
+pub fn documents_within(
+    path: &Path,
+    text: &str,
+    allowance: &mut Allowance,
+) -> Result<Vec<Document>> {
+    // JSON values may follow one another, as jq prints them, and in YAML they may not.
+    let read = match text.trim_start().starts_with(['{', '[']).then(|| json::check(text)) {
+        None => yaml(text, allowance),
+        Some(Ok(())) => json::documents(text, allowance),
+        // The reading that came further is the one that was meant.
+        Some(Err(in_json)) => yaml(text, allowance).map_err(|in_yaml| {
+            if allowance.is_exceeded() {
+                return in_yaml;
+            }
+            cmp::max_by_key(in_yaml, in_json, |fault| fault.line)
+        }),
+    };
+    let mut documents = read.map_err(|it| fault(path, it.line, it.cause))?;
+    documents.retain(|document| !document.value.is_null());
+    documents.iter_mut().for_each(|document| scalar::settle_numbers(&mut document.value));
+    Ok(documents)
+}
+
+/// Refuses text that is beyond the limits, and leaves its other faults to whoever reads it.
+pub fn ensure_within_limits(path: &Path, text: &str) -> Result<()> {
+    let mut allowance = Allowance::default();
+    match documents_within(path, text, &mut allowance) {
+        Err(error) if allowance.is_exceeded() => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// kubectl cuts a file at each line that starts with `---`, and only then parses the parts.
+fn yaml(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
+    let (mut documents, mut start, mut end, mut lines_before) = (Vec::new(), 0, 0, 0);
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let rest = line.strip_prefix("---").map(str::trim);
+        if rest.is_some_and(|rest| !rest.is_empty() && !rest.starts_with('#')) {
+            return Err(Fault::new(number, "kubectl allows only a comment after `---`"));
+        }
+        // A separator that ends no part belongs to the next one.
+        if rest.is_some() && start < end {
+            documents.extend(part(&text[start..end], lines_before, allowance)?);
+            (start, lines_before) = (end + line.len(), number);
+        }
+        end += line.len();
+    }
+    documents.extend(part(&text[start..], lines_before, allowance)?);
+    Ok(documents)
+}
+
+fn part(
+    text: &str,
+    lines_before: usize,
+    allowance: &mut Allowance,
+) -> Result<Option<Document>, Fault> {
+    let read = ensure_plain_characters(text).and_then(|()| tree::document(text, allowance));
+    match read {
+        Ok(document) => Ok(document.map(|it| Document { line: lines_before + it.line, ..it })),
+        Err(fault) => Err(Fault { line: lines_before + fault.line, ..fault }),
+    }
+}
+
+/// Refuses the characters on which kubectl's YAML 1.1 and the parser's YAML 1.2 disagree.
+fn ensure_plain_characters(text: &str) -> Result<(), Fault> {
+    for (offset, character) in text.char_indices() {
+        let cause = match character {
+            ' '..='~' | '\t' | '\r' | '\n' => continue,
+            '\0' => "there is a zero byte here; save the file as UTF-8",
+            '\u{85}' | '\u{2028}' | '\u{2029}' => {
+                "kubectl takes the U+0085, U+2028 or U+2029 here for a line break; remove or escape it"
+            }
+            '\u{feff}' if text[..offset].ends_with('\n') => {
+                "kubectl takes the byte-order mark here for part of a key; remove it"
+            }
+            _ if character.is_control() => "there is a control character here; remove or escape it",
+            _ => continue,
+        };
+        return Err(Fault::new(line_at(text, offset), cause));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(text: &str) -> Result<Vec<(usize, Value)>, String> {
+        let documents = documents("f".as_ref(), text).map_err(|error| error.to_string())?;
+        Ok(documents.into_iter().map(|it| (it.line, it.value)).collect())
+    }
+
+    #[test]
+    fn documents_come_with_their_lines_and_without_the_empty_ones() {
+        let expected = Ok(vec![(3, json!({"a": 1})), (7, json!({"b": 2}))]);
+        assert_eq!(read("# c\r\n---\r\na: 1\r\n---\r\n# none\r\n---\r\nb: 2\r\n---\r\n"), expected);
+        assert_eq!(read("\n\n{\n\t\"a\": 1\n}\n\n{\"b\": 2}"), expected);
+    }
+
+    #[test]
+    fn a_fault_has_its_line_and_quotes_no_value() {
+        for (text, start) in [
+            ("a: 1\n---\ntoken: [sesame\n", "f:3: unclosed bracket"),
+            ("{\n\"a\": \"sesame\"\n\"b\": 2}", "f:3: expected `,`"),
+            ("{\"a\": 1}\n---\na: sesame\nb: c: d", "f:4: mapping values are not allowed"),
+            ("{}\n{\"a\":\n 1e999}", "f:3: number out of range"),
+            ("a: 1\nb: *sesame", "f:2: while parsing node, found unknown anchor"),
+            ("a: 1\nb: !!int sesame", "f:2: this value is not what its tag says"),
+            ("a: 1\nb: @sesame", "f:2: a value that starts with this character needs quotes"),
+            ("a: 1\n--- sesame", "f:2: kubectl allows only a comment"),
+        ] {
+            let error = read(text).unwrap_err();
+            assert!(error.starts_with(start) && !error.contains("sesame"), "{error}");
+        }
+    }
+}

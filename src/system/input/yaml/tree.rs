@@ -1,0 +1,158 @@
+//! From the parser's events to a value.
+//!
+//! serde's view of YAML will not do. It cannot tell `<<` from `"<<"`, and it has given each scalar
+//! a type already, by other rules than kubectl's.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use serde_saphyr::granit_parser::{
+    ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, options,
+};
+
+use super::{Allowance, Document, Fault, Weight, scalar};
+
+/// The document in `text`, if it has one.
+pub fn document(text: &str, allowance: &mut Allowance) -> Result<Option<Document>, Fault> {
+    let parser = Parser::new_from_str_with_options(text, options! { emit_comments: false });
+    let mut builder = Builder { parser, allowance, anchors: HashMap::new(), line: 1 };
+    // Even a part with nothing in it takes time.
+    builder.spend(Weight { values: 1, ..Weight::default() }, 0)?;
+    let mut document = None;
+    loop {
+        match builder.next()? {
+            Event::StreamEnd => return Ok(document),
+            event if !event.is_node() => {}
+            _ if document.is_some() => {
+                return Err(builder.fault("kubectl ignores this document; put `---` before it"));
+            }
+            event => {
+                let line = builder.line;
+                document = Some(Document { line, value: builder.value(event, 0)? });
+            }
+        }
+    }
+}
+
+struct Builder<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    allowance: &'a mut Allowance,
+    anchors: HashMap<usize, Value>,
+    /// Where the last event starts.
+    line: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn next(&mut self) -> Result<Event<'a>, Fault> {
+        let Some(next) = self.parser.next() else { return Ok(Event::StreamEnd) };
+        let (event, span) = next.map_err(|error| self.explain(&error))?;
+        self.line = span.start.line();
+        Ok(event)
+    }
+
+    /// The value that starts with `event`, inside `depth` maps and lists.
+    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Fault> {
+        let value = self.node(event, depth)?;
+        self.spend(Weight { values: 1, ..Weight::default() }, depth)?;
+        Ok(value)
+    }
+
+    /// A value or a key.
+    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Fault> {
+        let anchor = event.anchor_id();
+        let value = match event {
+            Event::Scalar(text, style, _, tag) => {
+                self.spend(Weight { bytes: text.len(), ..Weight::default() }, depth)?;
+                scalar::value(&text, style, tag.as_deref()).map_err(|cause| self.fault(cause))?
+            }
+            Event::SequenceStart(..) => self.list(depth + 1)?,
+            Event::MappingStart(..) => self.map(depth + 1)?,
+            Event::Alias(anchor) => {
+                let weight = self.anchors.get(&anchor).map(Weight::of);
+                let weight = weight.ok_or_else(|| self.fault("this alias is inside its anchor"))?;
+                self.spend(weight, depth)?;
+                self.anchors[&anchor].clone()
+            }
+            _ => return Err(self.fault("a value is missing here")),
+        };
+        if let Some(anchor) = anchor {
+            self.spend(Weight::of(&value), depth)?;
+            self.anchors.insert(anchor, value.clone());
+        }
+        Ok(value)
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Value, Fault> {
+        self.spend(Weight::default(), depth)?;
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                Event::SequenceEnd => return Ok(items.into()),
+                event => items.push(self.value(event, depth)?),
+            }
+        }
+    }
+
+    /// What comes later wins, be it a key or a merge.
+    fn map(&mut self, depth: usize) -> Result<Value, Fault> {
+        self.spend(Weight::default(), depth)?;
+        let mut fields = Map::new();
+        loop {
+            let event = self.next()?;
+            if event == Event::MappingEnd {
+                return Ok(fields.into());
+            }
+            let (line, is_merge) = (self.line, is_merge(&event));
+            let key = if is_merge { None } else { Some(self.node(event, depth)?) };
+            let key = key.map(scalar::key).transpose().map_err(|cause| Fault::new(line, cause))?;
+            let event = self.next()?;
+            let value = self.value(event, depth)?;
+            match key {
+                Some(key) => _ = fields.insert(key, value),
+                None => merge(&mut fields, value).map_err(|cause| Fault::new(line, cause))?,
+            }
+        }
+    }
+
+    fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), Fault> {
+        self.allowance.spend(weight, depth).map_err(|cause| self.fault(cause))
+    }
+
+    fn fault(&self, cause: impl Into<String>) -> Fault {
+        Fault::new(self.line, cause)
+    }
+
+    fn explain(&mut self, error: &ScanError) -> Fault {
+        let cause = match error.kind() {
+            ErrorKind::RecursionLimitExceeded => self.allowance.overflow(),
+            // The parser's own message quotes the character.
+            ErrorKind::UnexpectedCharacter { .. } => {
+                "a value that starts with this character needs quotes".to_owned()
+            }
+            _ => error.info(),
+        };
+        Fault::new(error.marker().line(), cause)
+    }
+}
+
+fn is_merge(key: &Event<'_>) -> bool {
+    matches!(key, Event::Scalar(text, style, _, tag) if text == "<<" && match tag {
+        None => *style == ScalarStyle::Plain,
+        Some(tag) => scalar::standard_name(tag).as_deref() == Some("merge"),
+    })
+}
+
+/// Of a list of maps, the first wins.
+fn merge(fields: &mut Map<String, Value>, source: Value) -> Result<(), &'static str> {
+    let sources = match source {
+        Value::Array(sources) => sources,
+        source => vec![source],
+    };
+    for source in sources.into_iter().rev() {
+        let Value::Object(source) = source else {
+            return Err("`<<` takes a map or a list of maps");
+        };
+        fields.extend(source);
+    }
+    Ok(())
+}
