@@ -1,7 +1,7 @@
 //! Whether a server of the user's can call this machine, found out before any check relies on it.
 //!
 //! A CRD whose webhook cannot be reached stalls a cluster's controllers. The probe is harmless: an
-//! admission webhook for one ConfigMap in the run's own namespace.
+//! admission webhook for a kind that is made for it, so that no selector has to protect anything.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -13,12 +13,13 @@ use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
 use crate::api::Client;
-use crate::check::RUN_LABEL;
+use crate::check::{DOMAIN, RUN_LABEL};
 use crate::system::ports;
 use crate::webhook::WebhookRoute;
 
 const CONFIGURATIONS: &str =
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
+const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const PATIENCE: Duration = Duration::from_secs(12);
 
 /// The server's own words, if it tried to call and no connection arrived. A server that does not
@@ -44,8 +45,10 @@ pub async fn obstacle(
         }
     };
     let complaint = timeout(PATIENCE, attempt).await;
-    let path = format!("{CONFIGURATIONS}/{namespace}");
-    _ = timeout(PATIENCE, client.ask(Method::DELETE, &path, &Value::Null)).await;
+    for path in [format!("{CONFIGURATIONS}/{namespace}"), format!("{CRDS}/widgets.{}", group(run))]
+    {
+        _ = timeout(PATIENCE, client.ask(Method::DELETE, &path, &Value::Null)).await;
+    }
     complaint.ok().flatten()
 }
 
@@ -56,12 +59,15 @@ async fn provoke(
     run: &str,
     namespace: &str,
 ) -> Result<Option<String>> {
-    if !client.ask(Method::POST, CONFIGURATIONS, configuration).await?.0.is_success() {
-        return Ok(None);
+    for (path, manifest) in [(CRDS, &definition(run)), (CONFIGURATIONS, configuration)] {
+        if !client.ask(Method::POST, path, manifest).await?.0.is_success() {
+            return Ok(None);
+        }
     }
+    let api_version = format!("{}/v1", group(run));
     let metadata = json!({"name": "probe", "labels": {RUN_LABEL: run}});
-    let probe = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
-    let path = format!("/api/v1/namespaces/{namespace}/configmaps");
+    let probe = json!({"apiVersion": api_version, "kind": "Widget", "metadata": metadata});
+    let path = format!("/apis/{api_version}/namespaces/{namespace}/widgets");
     loop {
         let (_, reply) = client.ask(Method::POST, &path, &probe).await?;
         let message = reply["message"].as_str().unwrap_or_default();
@@ -70,6 +76,26 @@ async fn provoke(
         }
         sleep(Duration::from_millis(100)).await;
     }
+}
+
+/// It has the form of a check's group, so `clean` knows it, and a number that no check has.
+fn group(run: &str) -> String {
+    format!("{run}-00000.{DOMAIN}")
+}
+
+fn definition(run: &str) -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object"}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("widgets.{}", group(run)), "labels": {RUN_LABEL: run}},
+        "spec": {
+            "group": group(run),
+            "scope": "Namespaced",
+            "names": {"plural": "widgets", "kind": "Widget"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    })
 }
 
 fn configuration(url: &str, run: &str, namespace: &str) -> Value {
@@ -82,12 +108,10 @@ fn configuration(url: &str, run: &str, namespace: &str) -> Value {
             "clientConfig": {"url": url},
             "rules": [{
                 "operations": ["CREATE"],
-                "apiGroups": [""],
+                "apiGroups": [group(run)],
                 "apiVersions": ["v1"],
-                "resources": ["configmaps"],
+                "resources": ["widgets"],
             }],
-            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
-            "objectSelector": {"matchLabels": {RUN_LABEL: run}},
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
             "failurePolicy": "Fail",

@@ -8,12 +8,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::confine::{Probe, confine};
+use super::confine::{Guard, Probe, confine, is_own};
 use super::hook::{Decision, Hook};
 use super::server::{Answer, Server};
+use crate::api::resources::{MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
 use crate::api::{Manifest, Resource};
-use crate::check::pattern::including;
-use crate::check::{Context, Journal, Seen, Verdict};
+use crate::check::{Context, Journal, Scope, Seen, Verdict};
 use crate::report::{self, Action};
 
 /// Admission webhooks that are in force. Each look at their calls forgets those calls.
@@ -33,8 +33,15 @@ impl Context {
     ///
     /// Whatever their rules say, they match only what is the check's.
     pub async fn register(&self, hooks: impl IntoIterator<Item = Hook>) -> Verdict<Admission> {
-        let route = self.target.webhook.as_ref().context("the check must declare `Webhook`")?;
         let hooks = Vec::from_iter(hooks);
+        for resource in [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS] {
+            if hooks.iter().any(|hook| hook.configuration.0 == resource && hook.fails_closed()) {
+                let trial = self.start_hooks(vec![(resource, Probe::TRIAL.0)], Vec::new());
+                let _trial = self.set_up("try a harmless webhook first", trial).await?;
+                self.prove_selectors().await?;
+            }
+        }
+
         let outline = hooks.iter().map(|hook| (hook.name.clone(), hook.settings.clone())).collect();
         let what =
             hooks.iter().map(|hook| format!("{} webhook {}", hook.configuration.1, hook.name));
@@ -44,34 +51,31 @@ impl Context {
         for hook in hooks.iter().map(|hook| &hook.configuration) {
             configurations.extend((!configurations.contains(hook)).then(|| hook.clone()));
         }
-        let hooks: Vec<_> = configurations.iter().map(probe_of).chain(hooks).collect();
-        let calls = Calls::default();
-        let server = Server::new(route, calls.handler(hooks.clone(), self.journal.clone()))?;
-        self.journal.tape.take(|| "the webhook's start".to_owned(), server.start()).await?;
-
-        let steps = async {
-            for configuration in &configurations {
-                let manifest = self.configuration(configuration, &hooks, &server);
-                self.post(manifest).await?.expect_success()?;
-            }
-            for (_, name) in &configurations {
-                self.until_denied(&Probe(name)).await?;
-            }
-            Ok(())
-        };
-        self.set_up_showing(&what, Some(outline), steps).await?;
-        calls.lock().clear();
-        Ok(Admission { _server: server, calls, journal: self.journal.clone() })
+        self.set_up_showing(&what, Some(outline), self.start_hooks(configurations, hooks)).await
     }
 
-    pub(super) async fn until_denied(&self, probe: &Probe) -> Verdict {
-        self.eventually(|| async {
-            self.post(probe.manifest())
-                .dry_run()
-                .await?
-                .expect("/message", including(Probe::DENIAL))
-        })
-        .await
+    /// Creates `configurations`, each with a probe and its share of `hooks`.
+    async fn start_hooks(
+        &self,
+        configurations: Vec<(Resource, &'static str)>,
+        hooks: Vec<Hook>,
+    ) -> Verdict<Admission> {
+        let route = self.target.webhook.as_ref().context("the check must declare `Webhook`")?;
+        let hooks: Vec<_> = configurations.iter().map(probe_of).chain(hooks).collect();
+        let calls = Calls::default();
+        let handler = calls.handler(hooks.clone(), self.scope.clone(), self.journal.clone());
+        let server = Server::new(route, handler)?;
+        self.journal.tape.take(|| "the webhook's start".to_owned(), server.start()).await?;
+
+        for configuration in &configurations {
+            let manifest = self.configuration(configuration, &hooks, &server);
+            self.post(manifest).await?.expect_success()?;
+        }
+        for (_, name) in &configurations {
+            self.until_denied(&Probe(name)).await?;
+        }
+        calls.lock().clear();
+        Ok(Admission { _server: server, calls, journal: self.journal.clone() })
     }
 
     fn configuration(&self, which: &(Resource, &str), hooks: &[Hook], server: &Server) -> Manifest {
@@ -87,6 +91,7 @@ impl Context {
             });
             json_patch::merge(&mut entry, &hook.settings);
             confine(&mut entry, "rules", &self.scope, hook.reach);
+            Guard::new(&self.scope, &entry["rules"]).narrow(&mut entry);
             entry
         };
         let members = hooks.iter().enumerate().filter(|(_, hook)| hook.configuration == *which);
@@ -96,19 +101,25 @@ impl Context {
 }
 
 fn probe_of(configuration: &(Resource, &'static str)) -> Hook {
+    let probe = Probe(configuration.1);
+    let name = probe.name();
     let mut hook = Hook::validating("probe")
         .with("/rules", [Probe::rule()])
-        .with("/objectSelector", Probe(configuration.1).selector())
-        .always(Decision::deny(json!({"message": Probe::DENIAL})));
+        .with("/objectSelector", probe.selector())
+        .deciding(move |request| match request["object"]["metadata"]["name"] == name {
+            true => Decision::deny(json!({"message": Probe::DENIAL})),
+            false => Decision::allow(),
+        });
     hook.configuration = configuration.clone();
     hook
 }
 
 impl Calls {
-    /// Each webhook is at the path of its index.
+    /// Each webhook is at the path of its index. Others' objects are allowed, and leave no record.
     fn handler(
         &self,
         hooks: Vec<Hook>,
+        scope: Scope,
         journal: Journal,
     ) -> impl Fn(&str, Value) -> Answer + use<> {
         let calls = self.clone();
@@ -117,6 +128,9 @@ impl Calls {
             let Some(hook) = index.and_then(|index| hooks.get(index)) else {
                 return Answer::Status(404);
             };
+            if !is_own(&review["request"], &scope) {
+                return Decision::allow().in_reply_to(&review);
+            }
             let answer = hook.answer(&review);
             let response = match &answer {
                 Answer::Json(reply) => report::abridged(&reply["response"]),

@@ -1,10 +1,19 @@
 //! Keeps a check's webhooks and policies from matching anything that is not the check's.
+//!
+//! Selectors do that on a correct server, but they are under test. So there is more:
+//!
+//! - Each match condition and each validation has a [`Guard`], and a webhook allows whatever the
+//!   guard would have left out.
+//! - Some refusals come before either is asked: that of a failed call under `Fail`, and that of a
+//!   missing parameter. Before a check risks one, a [`Probe`] that can refuse only the check's own
+//!   objects shows that the server goes by selectors.
 
 use serde_json::{Value, json};
 
-use crate::api::resources::LEASES;
+use crate::api::resources::{LEASES, NAMESPACES};
 use crate::api::{Manifest, Resource};
-use crate::check::{self, CHECK_LABEL, RUN_LABEL, Scope};
+use crate::check::pattern::{including, one_of};
+use crate::check::{self, CHECK_LABEL, Context, RUN_LABEL, Scope, Verdict};
 
 /// How much of the check's namespaces a webhook or a policy may match.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,11 +45,62 @@ pub(super) fn confine(matcher: &mut Value, rules: &str, scope: &Scope, reach: Re
         objects.push(is_in(RUN_LABEL, &[&scope.run]));
     }
     // A namespace selector lets through whatever is in no namespace.
-    if matcher[rules].as_array().into_iter().flatten().any(|rule| rule["scope"] != "Namespaced") {
+    if reaches_past_namespaces(&matcher[rules]) {
         objects.push(is_in(CHECK_LABEL, &[&scope.namespace]));
     }
     check::set(matcher, "/namespaceSelector/matchExpressions", json!(namespaces));
     check::set(matcher, "/objectSelector/matchExpressions", json!(objects));
+}
+
+fn reaches_past_namespaces(rules: &Value) -> bool {
+    rules.as_array().into_iter().flatten().any(|rule| rule["scope"] != "Namespaced")
+}
+
+/// A CEL expression that is true for the check's own requests and false for any other. It tells
+/// them by name, as [`Context::claim`] does, and never ends in an error.
+pub(super) struct Guard(String);
+
+impl Guard {
+    pub fn new(scope: &Scope, rules: &Value) -> Self {
+        let is_own = |field| {
+            format!("has(request.{field}) && request.{field}.startsWith('{}')", scope.namespace)
+        };
+        Self(match reaches_past_namespaces(rules) {
+            true => format!("({} || {})", is_own("namespace"), is_own("name")),
+            false => format!("({})", is_own("namespace")),
+        })
+    }
+
+    /// Makes every match condition of a webhook or a policy false for others' requests, so that
+    /// not even an error in one can refuse them.
+    pub fn narrow(&self, holder: &mut Value) {
+        if holder["matchConditions"][0].is_null() {
+            holder["matchConditions"] = json!([{"name": "own", "expression": self.0}]);
+        } else {
+            rewrite(holder, "matchConditions", |it| format!("{} && ({it})", self.0));
+        }
+    }
+
+    /// Makes every validation of a policy true for others' requests.
+    pub fn excuse(&self, spec: &mut Value) {
+        rewrite(spec, "validations", |it| format!("!{} || ({it})", self.0));
+    }
+}
+
+fn rewrite(holder: &mut Value, list: &str, change: impl Fn(&str) -> String) {
+    for entry in holder.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(Value::String(expression)) = entry.get_mut("expression") {
+            *expression = change(expression);
+        }
+    }
+}
+
+/// Whether the `request` of a review is about an object of the check's.
+pub(super) fn is_own(request: &Value, scope: &Scope) -> bool {
+    // A server that leaves out the request's own fields is for a check to find.
+    let places = [request, &request["object"]["metadata"], &request["oldObject"]["metadata"]];
+    let names = places.into_iter().flat_map(|place| [&place["namespace"], &place["name"]]);
+    names.filter_map(Value::as_str).any(|name| name.starts_with(&scope.namespace))
 }
 
 /// Registrations take effect in their own time. Each comes with a rule that denies only a probe,
@@ -50,8 +110,12 @@ pub(super) struct Probe(pub &'static str);
 impl Probe {
     pub const DENIAL: &str = "the probe was seen";
 
-    pub fn manifest(&self) -> Manifest {
-        LEASES.manifest("probe").with("/metadata/labels/probe", self.0)
+    /// The one that is registered alone, before anything that could refuse another's object.
+    pub const TRIAL: Self = Self("trial");
+
+    /// The name of the Lease, by which one probe is told from another if selectors are ignored.
+    pub fn name(&self) -> String {
+        format!("probe-{}", self.0)
     }
 
     pub fn rule() -> Value {
@@ -60,6 +124,35 @@ impl Probe {
 
     pub fn selector(&self) -> Value {
         json!({"matchLabels": {"probe": self.0}})
+    }
+
+    fn manifest(&self) -> Manifest {
+        LEASES.manifest(&self.name()).with("/metadata/labels/probe", self.0)
+    }
+}
+
+impl Context {
+    pub(super) async fn until_denied(&self, probe: &Probe) -> Verdict {
+        self.eventually(|| async {
+            let reply = self.post(probe.manifest()).dry_run().await?;
+            reply.expect("/message", including(Probe::DENIAL))
+        })
+        .await
+    }
+
+    /// Set-up, once the trial probe is denied: expects it to be spared in a namespace that passes
+    /// the guard, and that only the selectors leave out.
+    pub(super) async fn prove_selectors(&self) -> Verdict {
+        let steps = async {
+            let outside = self.unique("outside");
+            // A check may need the proof for both a webhook and a policy.
+            self.post(NAMESPACES.manifest(&outside)).await?.status().is(one_of([200, 201, 409]))?;
+            let probe = Probe::TRIAL.manifest().in_namespace(&outside);
+            self.post(probe).dry_run().await?.expect_success().map(drop)
+        };
+        let what = "show that the server goes by a `namespaceSelector`, \
+                    without which this check could refuse other people's writes";
+        self.set_up(what, steps).await
     }
 }
 
@@ -85,6 +178,16 @@ mod tests {
             let matcher = json!({"rules": [namespaced, wide]});
             assert_eq!(keys_of(matcher, Reach::WholeNamespace), json!([CHECK_LABEL]));
         }
+    }
+
+    #[test]
+    fn a_review_is_the_checks_by_its_namespace_or_its_name() {
+        let is_own = |request| is_own(&request, &Scope::new("abc", 1));
+
+        assert!(is_own(json!({"namespace": "kubesem-abc-0001-other", "name": "a"})));
+        assert!(is_own(json!({"object": {"metadata": {"name": "kubesem-abc-0001-a"}}})));
+        assert!(!is_own(json!({"namespace": "kubesem-abc-0002", "name": "a"})));
+        assert!(!is_own(Value::Null));
     }
 
     #[test]

@@ -55,7 +55,7 @@ impl Decision {
         self
     }
 
-    fn in_reply_to(self, review: &Value) -> Answer {
+    pub(super) fn in_reply_to(self, review: &Value) -> Answer {
         let Answer::Json(fields) = self.0 else { return self.0 };
         let mut reply = json!({
             "apiVersion": review["apiVersion"],
@@ -127,6 +127,11 @@ impl Hook {
     /// Makes it answer according to the `request` of each review.
     pub fn deciding(self, decide: impl Fn(&Value) -> Decision + Send + Sync + 'static) -> Self {
         Self { decide: Arc::new(decide), ..self }
+    }
+
+    /// Whether the server refuses a request for which it cannot get this webhook's answer.
+    pub(super) fn fails_closed(&self) -> bool {
+        self.settings.get("failurePolicy").is_some_and(|policy| policy != "Ignore")
     }
 
     pub(super) fn answer(&self, review: &Value) -> Answer {

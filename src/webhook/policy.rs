@@ -4,12 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::confine::{Probe, Reach, confine, rule_for};
+use super::confine::{Guard, Probe, Reach, confine, rule_for};
 use crate::api::Manifest;
 use crate::api::resources::{CONFIG_MAPS, POLICIES, POLICY_BINDINGS};
 use crate::check::{Context, Verdict};
-
-const PROBE: Probe = Probe("policies");
 
 /// The server compiles new policies one after another, and goes by none until it has done them all.
 const POLICY_PATIENCE: Duration = Duration::from_secs(45);
@@ -31,22 +29,34 @@ impl Context {
 
     /// Set-up: creates a policy and its bindings, and waits until the server goes by them.
     pub async fn enforce(&self, manifests: impl IntoIterator<Item = Manifest>) -> Verdict {
+        let manifests = Vec::from_iter(manifests);
+        // A guard that this server cannot evaluate would refuse everything under `Fail`.
+        self.set_up("try a harmless policy first", self.probe_policies(&Probe::TRIAL)).await?;
+        if manifests.iter().any(|manifest| manifest.json["spec"]["paramKind"].is_object()) {
+            self.prove_selectors().await?;
+        }
+
         for manifest in manifests {
             self.given(manifest).await?;
         }
-        // The server learns of policies in order, and of bindings too. So these come last.
+        // The server learns of policies in order, and of bindings too. So this comes last.
+        let last = self.probe_policies(&Probe("last"));
+        self.set_up("wait for the policy to be in force", last).await
+    }
+
+    /// Puts a policy in force that denies only `probe`.
+    async fn probe_policies(&self, probe: &Probe) -> Verdict {
+        let name = probe.name();
         let spec = json!({
-            "matchConstraints": {"resourceRules": [Probe::rule()], "objectSelector": PROBE.selector()},
-            "validations": [{"expression": "false", "message": Probe::DENIAL}],
+            "matchConstraints": {"resourceRules": [Probe::rule()], "objectSelector": probe.selector()},
+            "failurePolicy": "Ignore",
+            "validations": [{"expression": format!("object.metadata.name != '{name}'"), "message": Probe::DENIAL}],
         });
-        let policy = self.policy_named("probe", &spec);
-        let binding = self.binding("probe", json!({"policyName": policy.address.name}));
-        self.set_up("wait for the policy to be in force", async {
-            self.post(policy).await?.expect_success()?;
-            self.post(binding).await?.expect_success()?;
-            self.patient_with_policies().until_denied(&PROBE).await
-        })
-        .await
+        let policy = self.policy_named(&name, &spec);
+        let binding = self.binding(&name, json!({"policyName": policy.address.name}));
+        self.post(policy).await?.expect_success()?;
+        self.post(binding).await?.expect_success()?;
+        self.patient_with_policies().until_denied(probe).await
     }
 
     /// This context, with the patience that a change to a policy or a binding needs.
@@ -59,6 +69,9 @@ impl Context {
         let mut whole = json!({"matchConstraints": {"resourceRules": [rule]}});
         json_patch::merge(&mut whole, spec);
         confine(&mut whole["matchConstraints"], "resourceRules", &self.scope, Reach::Labelled);
+        let guard = Guard::new(&self.scope, &whole["matchConstraints"]["resourceRules"]);
+        guard.narrow(&mut whole);
+        guard.excuse(&mut whole);
         POLICIES.manifest(&self.unique(name)).with("/spec", whole)
     }
 }

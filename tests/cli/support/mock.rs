@@ -108,7 +108,7 @@ impl Reply {
         self
     }
 
-    fn write_to(&self, mut connection: &TcpStream) -> io::Result<()> {
+    pub(super) fn write_to(&self, mut connection: &TcpStream) -> io::Result<()> {
         if let Some(status) = self.status {
             let head = format!("HTTP/1.1 {status} Mock\r\n{}\r\n", self.headers);
             connection.write_all(&[head.as_bytes(), &self.body].concat())?;
@@ -124,7 +124,7 @@ impl Reply {
 }
 
 /// Reads a whole request, since closing on unread bytes would reset the connection.
-fn read_request(connection: &TcpStream) -> io::Result<Request> {
+pub(super) fn read_request(connection: &TcpStream) -> io::Result<Request> {
     let mut reader = BufReader::new(connection);
     let lines = reader.by_ref().lines().map_while(Result::ok);
     let mut head = lines.take_while(|line| !line.is_empty());
