@@ -27,6 +27,7 @@ pub use crate::node::Image;
 pub use crate::report::subject::TIME_UNTIL_DUE;
 pub use crate::storage::storage_version_hash;
 pub(crate) use crate::suites::sources;
+pub use crate::sweep::finalizers::BARE_HOLD;
 pub use crate::webhook::{
     Admission, Converter, Decision, Hook, Spoiler, Webhook as ConversionWebhook,
 };

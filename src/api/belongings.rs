@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::ensure;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Duration, Instant, timeout_at};
 
 use super::Ref;
@@ -13,6 +13,7 @@ use super::samples::HOLD;
 use crate::check::pattern::one_of;
 use crate::check::{Context, DOMAIN, Journal, Verdict};
 use crate::report::Phase;
+use crate::sweep::{Remnant, finalizers};
 use crate::system::process;
 use crate::webhook::Webhook;
 
@@ -63,6 +64,20 @@ impl Belongings {
     }
 }
 
+/// What the checks of a run could not remove: API objects, and the names of other things.
+#[derive(Default)]
+pub struct Leftovers(Mutex<(Vec<Remnant>, Vec<String>)>);
+
+impl Leftovers {
+    pub fn take(&self) -> (Vec<Remnant>, Vec<String>) {
+        std::mem::take(&mut self.lock())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, (Vec<Remnant>, Vec<String>)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Context {
     /// Notes an object that is about to be written to, and refuses one that is not the check's.
     ///
@@ -100,20 +115,33 @@ impl Context {
             _ = webhook.restart().await;
         }
 
-        let mut left = Vec::new();
+        let (mut remnants, mut others) = (Vec::new(), Vec::new());
         let give_up_at = Instant::now() + TIME_FOR_ALL;
         for (object, _) in objects.iter().rev().filter(|_| !cluster_is_doomed) {
             let deadline = give_up_at.min(Instant::now() + TIME_FOR_ONE);
             let has_webhook = webhooks.iter().any(|(group, _)| is_of_group(object, group));
             let removal = timeout_at(deadline, self.remove(object, has_webhook)).await;
             if !matches!(removal, Ok(Ok(()))) {
-                left.push(format!("{} {}", object.resource.kind, object.name));
+                remnants.push(self.as_a_remnant(object));
             }
         }
         for (what, removal) in commands {
-            left.extend(process::stdout(removal).await.is_err().then_some(what));
+            others.extend(process::stdout(removal).await.is_err().then_some(what));
         }
-        left
+
+        let names = remnants.iter().map(ToString::to_string).chain(others.clone()).collect();
+        let mut of_the_run = self.shared.leftovers.lock();
+        of_the_run.0.extend(remnants);
+        of_the_run.1.extend(others);
+        names
+    }
+
+    /// An object by the name and namespace that the server knows.
+    fn as_a_remnant(&self, object: &Ref) -> Remnant {
+        let (own, prefix, _) = self.on_the_wire();
+        let namespace = object.namespace.as_deref().filter(|it| *it != self.namespace());
+        let name = format!("{prefix}{}", object.name);
+        Remnant::at(&self.scope.run, &object.resource, namespace.unwrap_or(&own), &name)
     }
 
     async fn remove(&self, object: &Ref, has_webhook: bool) -> Verdict {
@@ -134,42 +162,28 @@ impl Context {
             let is_held = reply.code() == 409 || reply.json().to_string().contains(HOLD);
             return if is_held { self.release_namespace(object).await } else { Ok(()) };
         }
-        if reply.at("/metadata/finalizers").is_array() {
-            if self.may_have_an_operator(object) {
-                return self.leave_to_its_operator(object).await;
-            }
-            let release = self.merge_patch(object, json!({"metadata": {"finalizers": null}}));
-            release.await?.status().is(one_of([200, 404]))?;
+        let held_by = finalizers::names(&reply.at("/metadata/finalizers"));
+        if held_by.iter().any(|finalizer| finalizers::is_foreign(finalizer)) {
+            return self.leave_to_its_controller(object).await;
+        }
+        if let Some(release) = finalizers::release(&held_by, finalizers::is_foreign) {
+            self.merge_patch(object, release).await?.status().is(one_of([200, 404]))?;
         }
         Ok(())
     }
 
-    /// Whether an object is a sample on a user's cluster, of a kind that is no copy of the run's.
-    fn may_have_an_operator(&self, object: &Ref) -> bool {
-        let Some(kind) = self.kind.as_ref().and_then(|it| it.users()) else { return false };
-        !self.target.is_ours() && kind.crd().is_none() && kind.kind == object.resource.kind
-    }
-
-    /// Takes off only kubesem's finalizers, and waits. Another may stand for a disk to be freed.
-    async fn leave_to_its_operator(&self, object: &Ref) -> Verdict {
+    /// Takes off the finalizers that kubesem may, and waits for the others to be taken off.
+    async fn leave_to_its_controller(&self, object: &Ref) -> Verdict {
         self.eventually(|| async {
             let reply = self.get(object).await?;
-            let release = without_our_finalizers(&reply.at("/metadata/finalizers"));
-            if let Some(release) = release {
+            let held_by = finalizers::names(&reply.at("/metadata/finalizers"));
+            if let Some(release) = finalizers::release(&held_by, finalizers::is_foreign) {
                 _ = self.merge_patch(object, release).await?;
             }
             reply.status().is(404)
         })
         .await
     }
-}
-
-/// The patch that takes kubesem's finalizers off, if there are any.
-fn without_our_finalizers(finalizers: &Value) -> Option<Value> {
-    let all = finalizers.as_array()?;
-    let others: Vec<_> =
-        all.iter().filter_map(Value::as_str).filter(|it| !it.contains(DOMAIN)).collect();
-    (others.len() < all.len()).then(|| json!({"metadata": {"finalizers": others}}))
 }
 
 /// Whether two addresses are of one object, through whichever versions.
@@ -206,12 +220,5 @@ mod tests {
         assert_eq!(inventory.objects.len(), 1);
         inventory.take_back(&object);
         assert!(inventory.objects.is_empty());
-    }
-
-    #[test]
-    fn an_operators_finalizer_stays() {
-        let release = without_our_finalizers(&json!([HOLD, "example.com/disk"]));
-        assert_eq!(release, Some(json!({"metadata": {"finalizers": ["example.com/disk"]}})));
-        assert_eq!(without_our_finalizers(&json!(["example.com/disk"])), None);
     }
 }

@@ -3,15 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use sha2::{Digest as _, Sha256};
 
+use super::belongings::Leftovers;
 use super::{Belongings, Crd, Resource, Vitals};
 use crate::check::{Context, DOMAIN, Journal, Verdict};
 use crate::history::BriefStress;
 use crate::sample::Subjects;
+use crate::sweep::Heartbeat;
 use crate::webhook::{Convert, Converter, Webhook};
 
 /// What the checks of one run have in common.
@@ -21,6 +23,10 @@ pub struct Shared {
     definitions: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<Entry>>>>,
     /// Removed when the run ends.
     pub belongings: Belongings,
+    /// What the checks could not remove. It is tried again when the run ends.
+    pub leftovers: Leftovers,
+    /// On a cluster that outlives the run, if the server stored it.
+    pub heartbeat: OnceLock<Heartbeat>,
     pub vitals: Vitals,
     pub stress: BriefStress,
     pub samples: Subjects,

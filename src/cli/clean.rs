@@ -10,7 +10,7 @@ use super::connection::Connection;
 use super::{Exit, interrupt, print};
 use crate::api::Client;
 use crate::report::counted;
-use crate::sweep::{Presence, Survey, Sweep};
+use crate::sweep::{Life, Remnant, Survey, Sweep, heartbeat};
 use crate::system::terminal::{self, printable};
 use crate::usage::usage;
 
@@ -46,10 +46,11 @@ async fn clean(arguments: &Arguments) -> Result<Exit> {
     let survey = sweep.survey().await?;
     warn_of_blind_spots(&survey, way.namespace.is_some())?;
 
-    let runs = match &arguments.runs[..] {
-        [] => dead_runs(&survey, &client).await?,
-        named => named.iter().cloned().collect(),
+    let (runs, is_in_doubt) = match &arguments.runs[..] {
+        [] => dead_runs(&survey, &client, arguments.list).await?,
+        named => (named.iter().cloned().collect(), false),
     };
+    let done = if is_in_doubt && !arguments.list { Exit::Unexpected } else { Exit::Success };
     let found: Vec<_> = survey.remnants.iter().filter(|it| runs.contains(&it.run)).collect();
     for remnant in &found {
         print(&printable(&format!("{}  {remnant}\n", remnant.run)))?;
@@ -57,21 +58,30 @@ async fn clean(arguments: &Arguments) -> Result<Exit> {
     let makers: BTreeSet<_> = found.iter().map(|remnant| &remnant.run).collect();
     let tally = format!("{} of {}", counted(found.len(), "object"), counted(makers.len(), "run"));
     if found.is_empty() {
-        return print("Nothing to remove.\n").map(|()| Exit::Success);
+        let nothing = if is_in_doubt { "Nothing was removed.\n" } else { "Nothing to remove.\n" };
+        return print(nothing).map(|()| done);
     }
     if arguments.list {
-        return print(&format!("Would remove {tally}.\n")).map(|()| Exit::Success);
+        return print(&format!("Would remove {tally}.\n")).map(|()| done);
     }
 
     terminal::status("Removing", &tally);
-    let left = sweep.remove(&runs).await?;
+    let is_named = |remnant: &Remnant| arguments.runs.contains(&remnant.run);
+    for heartbeat in found.iter().filter(|it| it.is_a_heartbeat() && is_named(it)) {
+        heartbeat::mark(heartbeat, &client).await?;
+    }
+    let mut left = sweep.remove(&runs).await?;
+    // The others keep their heartbeats, so that the next `clean` can show them dead too.
+    let unfinished = left.iter().map(|remnant| remnant.run.clone()).collect();
+    left.extend(sweep.remove_heartbeats(&(&runs - &unfinished)).await?);
     for remnant in &left {
-        print(&printable(&format!("could not remove: {remnant}\n")))?;
+        let state = if remnant.will_go() { "still being deleted" } else { "could not remove" };
+        print(&printable(&format!("{state}: {}\n", remnant.with_its_holders())))?;
     }
     if !left.is_empty() {
         return Ok(Exit::Unexpected);
     }
-    print(&format!("Removed {tally}.\n")).map(|()| Exit::Success)
+    print(&format!("Removed {tally}.\n")).map(|()| done)
 }
 
 fn warn_of_blind_spots(survey: &Survey, is_confined: bool) -> Result<()> {
@@ -91,19 +101,53 @@ fn warn_of_blind_spots(survey: &Survey, is_confined: bool) -> Result<()> {
     Ok(())
 }
 
-async fn dead_runs(survey: &Survey, client: &Client) -> Result<BTreeSet<String>> {
+/// The runs that can be shown dead, and whether any is left that cannot be shown alive either.
+async fn dead_runs(
+    survey: &Survey,
+    client: &Client,
+    only_reads: bool,
+) -> Result<(BTreeSet<String>, bool)> {
     let runs = survey.runs();
     if !runs.is_empty() {
         terminal::status("Watching", format!("{} for signs of life", counted(runs.len(), "run")));
     }
-    let if_dead = async |run: String| {
-        let mut its_own = survey.remnants.iter().filter(|remnant| remnant.run == run);
-        let shared = its_own.find_map(|remnant| remnant.shared_namespace());
-        if Presence::is_alive(client, &run, shared).await? {
-            terminal::status("Leaving", format!("run {run}: it is still going"));
-            return anyhow::Ok(None);
+    let lives = try_join_all(runs.iter().map(|run| life_of(run, survey, client, only_reads)));
+    let (mut dead, mut is_in_doubt) = (BTreeSet::new(), false);
+    for (run, life) in runs.iter().zip(lives.await?) {
+        match life {
+            Life::Dead => drop(dead.insert(run.clone())),
+            Life::Alive => terminal::status("Leaving", format!("run {run}: it is still going")),
+            // A run that has ended in order does not wait for its namespaces to go.
+            Life::Unknown(_) if survey.is_all_going(run) => {
+                terminal::status("Leaving", format!("run {run}: all of it is being deleted"));
+            }
+            Life::Unknown(why) => {
+                is_in_doubt = true;
+                let advice = format!("If it is over, give `--run {run}`");
+                terminal::status("Leaving", format!("run {run}: {why}. {advice}"));
+            }
         }
-        Ok(Some(run))
-    };
-    Ok(try_join_all(runs.into_iter().map(if_dead)).await?.into_iter().flatten().collect())
+    }
+    Ok((dead, is_in_doubt))
+}
+
+/// Unless it `only_reads`, this marks the heartbeat of a run that it finds dead.
+async fn life_of(run: &str, survey: &Survey, client: &Client, only_reads: bool) -> Result<Life> {
+    // Something may have copied the heartbeat to other namespaces, where it never changes.
+    let heartbeats = || survey.remnants.iter().filter(|it| it.run == run && it.is_a_heartbeat());
+    let lives = try_join_all(heartbeats().map(|it| Life::shown_by(it, client))).await?;
+    if lives.is_empty() {
+        return Ok(Life::Unknown("it has no heartbeat".to_owned()));
+    }
+    if let Some(life) = lives.into_iter().find(|life| *life != Life::Dead) {
+        return Ok(life);
+    }
+    for heartbeat in heartbeats().filter(|_| !only_reads) {
+        // What refuses this write may be refusing the run's beats too.
+        let status = heartbeat::mark(heartbeat, client).await?;
+        if !status.is_success() {
+            return Ok(Life::Unknown(format!("a write to its heartbeat answers {status}")));
+        }
+    }
+    Ok(Life::Dead)
 }

@@ -2,16 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
-use tokio::time::timeout;
+use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::reach;
 use crate::check::Context;
-use crate::sweep::{Presence, Sweep};
-
-const TIME_TO_RETRY: Duration = Duration::from_secs(10);
+use crate::sweep::{self, Heartbeat, Presence, Remnant, Sweep};
 
 #[derive(Default)]
 pub struct Stay {
@@ -28,6 +25,9 @@ impl Stay {
         }
         let namespace = target.info.namespace.as_deref();
         let presence = Presence::announce(&target.client, &scope.run, namespace).await;
+        if let Some(heartbeat) = &presence.heartbeat {
+            shared.heartbeat.get_or_init(|| heartbeat.clone());
+        }
 
         let mut notices = Vec::new();
         if let Some(namespace) = namespace {
@@ -52,50 +52,84 @@ impl Stay {
         reach::obstacle(&cx.target.client, route, &cx.scope.run, namespace).await
     }
 
-    /// Removes what no check could know of. In a shared namespace, returns all that is left.
+    /// Whether someone is removing the run's objects, so that what went wrong since is not the
+    /// server's fault. After a miss, the server is asked. Otherwise the last beat's answer will do.
+    pub async fn is_cut_short(cx: &Context, after_a_miss: bool) -> bool {
+        let Some(heartbeat) = cx.shared.heartbeat.get() else { return false };
+        if after_a_miss && !cx.shared.vitals.is_lost() {
+            heartbeat.look().await;
+        }
+        heartbeat.is_taken()
+    }
+
+    /// Removes what no check could, and returns all that stays. `None` if the server is lost, so
+    /// that nothing can be added to what the checks said.
+    ///
+    /// While anything stays, so does the heartbeat, by which `clean` can tell that the run is over.
     pub async fn end(
         &mut self,
         cx: &Context,
         stop: &CancellationToken,
         has_leftovers: bool,
     ) -> Option<Vec<String>> {
-        let Context { target, scope, shared, .. } = cx;
-        let presence = self.presence.take()?;
-        let (runs, namespace) =
-            (BTreeSet::from([scope.run.clone()]), target.info.namespace.as_deref());
-        let advice = format!("`kubesem clean --run {}` removes what it left.", scope.run);
-        if shared.vitals.is_lost() {
-            self.notices.push(format!("The run could not clean up. {advice}"));
+        let presence = self.presence.take();
+        if cx.shared.heartbeat.get().is_some_and(Heartbeat::is_taken) {
+            let notice = "The run's heartbeat was taken away, as `kubesem clean` does before it \
+                          removes a run's objects.";
+            self.notices.push(notice.to_owned());
+        }
+        if cx.shared.vitals.is_lost() {
+            self.advise(cx, "The run could not clean up.");
             return None;
         }
 
-        presence.withdraw().await;
-        let sweep = async {
-            match namespace {
-                // No namespace takes along what controllers made for the checks' objects.
-                Some(_) => {
-                    Sweep::new(&target.client, namespace).await?.remove(&runs).await.map(Some)
+        let (objects, mut left) = cx.shared.leftovers.take();
+        match remove_the_rest(cx, stop, objects).await {
+            Ok(staying) if staying.is_empty() => {
+                if let Some(presence) = presence {
+                    presence.withdraw().await;
                 }
-                // A request that was cut off may have taken effect after its check's clean-up.
-                None if stop.is_cancelled() => {
-                    Sweep::new(&target.client, None).await?.set_going(&runs).await.map(|()| None)
-                }
-                // What stood in the way of a check's clean-up may have passed.
-                None if has_leftovers => {
-                    let retry =
-                        async { Sweep::new(&target.client, None).await?.set_going(&runs).await };
-                    timeout(TIME_TO_RETRY, retry).await.unwrap_or(Ok(())).map(|()| None)
-                }
-                None => Ok(None),
             }
-        };
-        match sweep.await {
-            Ok(left) => Some(left?.iter().map(ToString::to_string).collect()),
+            Ok(staying) => {
+                self.advise(cx, "Some of the run's objects are still there.");
+                left.extend(staying.iter().map(Remnant::with_its_holders));
+            }
             Err(error) => {
-                self.notices
-                    .push(format!("The run could not finish cleaning up: {error:#}. {advice}"));
-                None
+                self.advise(cx, &format!("The run could not finish cleaning up: {error:#}."));
             }
         }
+        (has_leftovers || !left.is_empty()).then_some(left)
     }
+
+    fn advise(&mut self, cx: &Context, trouble: &str) {
+        if !cx.target.is_throwaway() {
+            let namespace = cx.target.info.namespace.as_ref();
+            let flag = namespace.map(|name| format!(" --namespace {name}")).unwrap_or_default();
+            let command = format!("kubesem clean --run {}{flag}", cx.scope.run);
+            self.notices.push(format!("{trouble} `{command}` removes what it left."));
+        }
+    }
+}
+
+/// `leftovers` are what the checks could not remove. Returns what is not on its way out.
+async fn remove_the_rest(
+    cx: &Context,
+    stop: &CancellationToken,
+    leftovers: Vec<Remnant>,
+) -> Result<Vec<Remnant>> {
+    let (client, runs) = (&cx.target.client, BTreeSet::from([cx.scope.run.clone()]));
+    let mut left = match cx.target.info.namespace.as_deref() {
+        // No namespace takes along what controllers made for the checks' objects.
+        Some(namespace) => Sweep::new(client, Some(namespace)).await?.remove(&runs).await?,
+        None => {
+            // A request that was cut off may have taken effect after its check's clean-up.
+            if stop.is_cancelled() && !cx.target.is_throwaway() {
+                Sweep::new(client, None).await?.set_going(&runs).await?;
+            }
+            // What stood in the way of a check's clean-up may have passed.
+            sweep::try_again(client, &leftovers).await?
+        }
+    };
+    left.retain(|remnant| !remnant.will_go());
+    Ok(left)
 }

@@ -1,6 +1,8 @@
 //! Finding what runs have left in a cluster, and removing it. This needs no memory of the run:
 //! everything that a run creates says so in its name or its namespace.
 
+pub mod finalizers;
+pub mod heartbeat;
 mod kinds;
 mod presence;
 mod remnant;
@@ -15,6 +17,7 @@ use http::StatusCode;
 use serde_json::Value;
 use tokio::time::sleep;
 
+pub use self::heartbeat::{Heartbeat, Life};
 use self::kinds::Kind;
 pub use self::presence::Presence;
 pub use self::remnant::Remnant;
@@ -24,7 +27,10 @@ use crate::check::RUN_LABEL;
 const REQUESTS_AT_ONCE: usize = 8;
 const PAUSE: Duration = Duration::from_millis(500);
 
-/// How long controllers get to take off their own finalizers.
+/// How many of the namespaces that will not go are searched at a time.
+const NAMESPACES_AT_ONCE: usize = 8;
+
+/// How long Kubernetes gets to take off its own finalizers.
 const GRACE: Duration = Duration::from_secs(8);
 
 /// For how long nothing must have gone before the rest is given up on.
@@ -60,10 +66,26 @@ impl<'a> Sweep<'a> {
         self.look(self.kinds.iter().map(|kind| (kind, self.namespace)).collect()).await
     }
 
-    /// Removes what `runs` left, and waits for it to go. Returns what would not.
+    /// Removes what `runs` left, but for their heartbeats, and waits for it to go. Returns what is
+    /// still there, with what holds it up from inside.
     pub async fn remove(&self, runs: &BTreeSet<String>) -> Result<Vec<Remnant>> {
-        let (mut fewest, mut progressed) = (usize::MAX, Instant::now());
-        let mut left = self.survey().await?.left_by(runs);
+        self.remove_all(|remnant| runs.contains(&remnant.run) && !remnant.goes_last()).await
+    }
+
+    /// Removes the heartbeats of `runs`, which must have nothing else left.
+    pub async fn remove_heartbeats(&self, runs: &BTreeSet<String>) -> Result<Vec<Remnant>> {
+        self.remove_all(|remnant| runs.contains(&remnant.run)).await
+    }
+
+    /// Deletes what `runs` left, but for their heartbeats, and waits for nothing.
+    pub async fn set_going(&self, runs: &BTreeSet<String>) -> Result<()> {
+        let left = self.survey().await?.only(|it| runs.contains(&it.run) && !it.goes_last());
+        prod(self.client, &left, Duration::ZERO).await
+    }
+
+    async fn remove_all(&self, is_due: impl Fn(&Remnant) -> bool) -> Result<Vec<Remnant>> {
+        let (mut fewest, mut progressed, mut searched) = (usize::MAX, Instant::now(), 0);
+        let mut left = self.survey().await?.only(&is_due);
         while !left.is_empty() {
             if left.len() < fewest {
                 (fewest, progressed) = (left.len(), Instant::now());
@@ -71,45 +93,48 @@ impl<'a> Sweep<'a> {
             let stalled = progressed.elapsed();
             let is_hopeless = |remnant: &Remnant| !remnant.is_going && stalled > GRACE;
             if stalled > PATIENCE || left.iter().all(is_hopeless) {
-                break;
+                return self.what_stays(left).await;
             }
             if stalled > GRACE {
-                left.extend(self.look_inside(&left).await?.left_by(runs));
+                // In turn, since the first few may be held by others for good.
+                left.extend(self.look_inside(&left, searched).await?.only(&is_due));
+                searched += NAMESPACES_AT_ONCE;
             }
-            self.prod(&left, stalled).await?;
+            prod(self.client, &left, stalled).await?;
             sleep(PAUSE.max(stalled / 8)).await;
 
             let kinds = self.kinds.iter().filter(|kind| left.iter().any(|it| it.kind == **kind));
             let again = self.look(kinds.map(|kind| (kind, self.namespace)).collect()).await?;
-            left = again.left_by(runs);
+            left = again.only(&is_due);
             if left.is_empty() {
                 // A controller may have made something meanwhile.
-                left = self.survey().await?.left_by(runs);
+                left = self.survey().await?.only(&is_due);
             }
         }
         Ok(left)
     }
 
-    /// Deletes what `runs` left, and waits for nothing.
-    pub async fn set_going(&self, runs: &BTreeSet<String>) -> Result<()> {
-        self.prod(&self.survey().await?.left_by(runs), Duration::ZERO).await
+    /// `left` as it is now, and the objects in its namespaces and of its CRDs that others hold.
+    async fn what_stays(&self, mut left: Vec<Remnant>) -> Result<Vec<Remnant>> {
+        let mut inside = self.look_inside(&left, 0).await?.remnants;
+        for remnant in &left {
+            inside.extend(remnant.instances(self.client).await?);
+        }
+        let mut named: BTreeSet<_> = left.iter().map(Remnant::path).collect();
+        left.extend(inside.into_iter().filter(|it| it.is_held() && named.insert(it.path())));
+        look_again(self.client, &left).await
     }
 
-    async fn prod(&self, remnants: &[Remnant], stalled: Duration) -> Result<()> {
-        let removals = remnants.iter().map(|remnant| Ok(remnant.prod(self.client, stalled)));
-        let removals: Vec<_> = removals.collect();
-        stream::iter(removals).try_buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
-    }
-
-    /// What holds up the first few namespaces that will not go, whether it is labelled or not.
-    async fn look_inside(&self, left: &[Remnant]) -> Result<Survey> {
-        let stuck = left.iter().filter(|it| it.kind.plural == "namespaces").take(4);
-        let inside = |namespace: &'_ Remnant| {
+    /// What is in a few of the namespaces that will not go, whether it is labelled or not.
+    async fn look_inside(&self, left: &[Remnant], skip: usize) -> Result<Survey> {
+        let stuck: Vec<_> = left.iter().filter(|it| it.kind.plural == "namespaces").collect();
+        let few = stuck.iter().cycle().skip(skip).take(stuck.len().min(NAMESPACES_AT_ONCE));
+        let mut places = Vec::new();
+        for namespace in few {
             let kinds = self.kinds.iter().filter(|kind| kind.namespaced);
-            kinds.map(|kind| (kind, namespace.name.clone())).collect::<Vec<_>>()
-        };
-        let places: Vec<_> = stuck.flat_map(inside).collect();
-        self.look(places.iter().map(|(kind, name)| (*kind, Some(name.as_str()))).collect()).await
+            places.extend(kinds.map(|kind| (kind, Some(namespace.name.as_str()))));
+        }
+        self.look(places).await
     }
 
     async fn look(&self, places: Vec<(&Kind, Option<&str>)>) -> Result<Survey> {
@@ -146,7 +171,7 @@ impl<'a> Sweep<'a> {
                 survey.hidden.insert(kind.plural.clone());
             }
             for item in page["items"].as_array().into_iter().flatten() {
-                survey.note(kind, &item["metadata"]);
+                survey.note(kind, item, self.namespace.is_some());
             }
             match page["metadata"]["continue"].as_str() {
                 Some(next) if !next.is_empty() && next != token => token = next.to_owned(),
@@ -157,6 +182,25 @@ impl<'a> Sweep<'a> {
     }
 }
 
+/// Deletes `remnants` once more, without waiting. Returns those that are still there afterwards.
+pub async fn try_again(client: &Client, remnants: &[Remnant]) -> Result<Vec<Remnant>> {
+    let left = look_again(client, remnants).await?;
+    // Kubernetes has had its time to take off its own finalizers.
+    prod(client, &left, GRACE * 2).await?;
+    look_again(client, &left).await
+}
+
+async fn prod(client: &Client, remnants: &[Remnant], stalled: Duration) -> Result<()> {
+    let removals: Vec<_> = remnants.iter().map(|it| Ok(it.prod(client, stalled))).collect();
+    stream::iter(removals).try_buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
+}
+
+async fn look_again(client: &Client, remnants: &[Remnant]) -> Result<Vec<Remnant>> {
+    let reads: Vec<_> = remnants.iter().map(|remnant| remnant.look_again(client)).collect();
+    let now: Vec<_> = stream::iter(reads).buffered(REQUESTS_AT_ONCE).try_collect().await?;
+    Ok(now.into_iter().flatten().collect())
+}
+
 impl Survey {
     /// The runs that left something with both their name and their label.
     pub fn runs(&self) -> BTreeSet<String> {
@@ -164,12 +208,23 @@ impl Survey {
         certain.map(|remnant| remnant.run.clone()).collect()
     }
 
-    fn left_by(self, runs: &BTreeSet<String>) -> Vec<Remnant> {
-        self.remnants.into_iter().filter(|remnant| runs.contains(&remnant.run)).collect()
+    /// Whether all that `run` left has been deleted, or is in a namespace that has, and no one
+    /// else's finalizer keeps any of it.
+    pub fn is_all_going(&self, run: &str) -> bool {
+        let all = || self.remnants.iter().filter(|remnant| remnant.run == run);
+        let going = all().filter(|it| it.kind.plural == "namespaces" && it.is_going);
+        let going: BTreeSet<_> = going.map(|namespace| &namespace.name).collect();
+        let is_taken_along = |it: &Remnant| it.namespace.iter().any(|name| going.contains(name));
+        all().all(|remnant| !remnant.is_held() && (remnant.is_going || is_taken_along(remnant)))
     }
 
-    fn note(&mut self, kind: &Kind, metadata: &Value) {
-        match Remnant::new(kind, metadata) {
+    fn only(self, is_wanted: impl Fn(&Remnant) -> bool) -> Vec<Remnant> {
+        self.remnants.into_iter().filter(is_wanted).collect()
+    }
+
+    fn note(&mut self, kind: &Kind, object: &Value, is_in_a_given_namespace: bool) {
+        let metadata = &object["metadata"];
+        match Remnant::new(kind, object, is_in_a_given_namespace) {
             Some(remnant) => self.remnants.push(remnant),
             None if metadata["labels"][RUN_LABEL].is_string() => {
                 self.doubtful.push(remnant::describe(kind, metadata));

@@ -1,37 +1,34 @@
-//! A run's sign of life: a ConfigMap that keeps changing, so that `clean` leaves the run alone.
-//!
-//! It is in the cluster, so it can be seen from any machine, and it is told by change, so that no
-//! two clocks are compared.
+//! What a run keeps in a cluster for as long as it has anything there: its heartbeat, and the
+//! namespace that holds it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
-use http::{Method, StatusCode};
+use http::Method;
 use serde_json::{Value, json};
-use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
 
+use super::Heartbeat;
 use super::kinds::segment;
+use super::remnant::bare_name;
 use crate::api::Client;
 use crate::check::RUN_LABEL;
-
-const BEAT: Duration = Duration::from_secs(2);
-
-/// A run whose ConfigMap stays the same for this long is dead.
-const SILENCE: Duration = Duration::from_secs(12);
 
 /// A server that takes longer is for the checks to describe.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Dropping it stops the beats, and leaves the silent heartbeat for `clean` to find.
 pub struct Presence {
     client: Client,
     /// The namespace that was made for it, if one was.
     pub namespace: Option<String>,
-    /// The ConfigMap, if the server stored it.
+    /// The ConfigMap, unless the server refused it.
     path: Option<String>,
     /// Whether the server refused a namespace, and stored an object in it all the same.
     pub needs_no_namespaces: bool,
-    beating: Option<JoinHandle<()>>,
+    pub heartbeat: Option<Heartbeat>,
+    beating: JoinSet<()>,
 }
 
 impl Presence {
@@ -42,39 +39,47 @@ impl Presence {
             namespace: None,
             path: None,
             needs_no_namespaces: false,
-            beating: None,
+            heartbeat: None,
+            beating: JoinSet::new(),
         };
         _ = timeout(PATIENCE, presence.create(run, shared)).await;
         presence
     }
 
+    /// Each object is noted first, because a request may take effect and never be answered.
     async fn create(&mut self, run: &str, shared: Option<&str>) -> Result<()> {
-        let metadata = json!({"name": name(run), "labels": {RUN_LABEL: run}});
+        let name = bare_name(run);
+        let metadata = json!({"name": name, "labels": {RUN_LABEL: run}});
         let manifest = |kind| json!({"apiVersion": "v1", "kind": kind, "metadata": metadata});
         let mut was_refused = false;
         if shared.is_none() {
             let namespace = manifest("Namespace");
-            // Noted first, because a request may take effect and never be answered.
-            self.namespace = Some(name(run));
+            self.namespace = Some(name.clone());
             let (status, _) =
                 self.client.ask(Method::POST, "/api/v1/namespaces", &namespace).await?;
             was_refused = !status.is_success();
             self.namespace.take_if(|_| was_refused);
         }
 
-        let path = path(run, shared);
-        let collection = path.rsplit_once('/').unwrap_or_default().0;
-        let (status, _) = self.client.ask(Method::POST, collection, &manifest("ConfigMap")).await?;
-        if status.is_success() {
-            self.needs_no_namespaces = was_refused;
-            self.beating = Some(tokio::spawn(beat(self.client.ahead_of_the_queue(), path.clone())));
-            self.path = Some(path);
+        let collection =
+            format!("/api/v1/namespaces/{}/configmaps", segment(shared.unwrap_or(&name)));
+        let path = self.path.insert(format!("{collection}/{name}")).clone();
+        let (status, _) =
+            self.client.ask(Method::POST, &collection, &manifest("ConfigMap")).await?;
+        if !status.is_success() {
+            self.path = None;
+            return Ok(());
         }
+        self.needs_no_namespaces = was_refused;
+        let heartbeat = self.heartbeat.insert(Heartbeat::new(&self.client, path)).clone();
+        self.beating.spawn(heartbeat.clone().keep_beating());
+        // At once, so that a run which has made anything can be shown dead.
+        heartbeat.beat(0).await;
         Ok(())
     }
 
-    pub async fn withdraw(self) {
-        self.beating.iter().for_each(JoinHandle::abort);
+    pub async fn withdraw(mut self) {
+        self.beating.abort_all();
         let namespace = self.namespace.as_ref().map(|name| format!("/api/v1/namespaces/{name}"));
         let removal = async {
             for path in self.path.iter().chain(&namespace) {
@@ -83,49 +88,4 @@ impl Presence {
         };
         _ = timeout(PATIENCE, removal).await;
     }
-
-    /// Whether `run` is still going. For a dead one that has a sign, this takes some seconds.
-    pub async fn is_alive(client: &Client, run: &str, shared: Option<&str>) -> Result<bool> {
-        let (path, started) = (path(run, shared), Instant::now());
-        let (status, first) = client.ask(Method::GET, &path, &Value::Null).await?;
-        if status == StatusCode::NOT_FOUND {
-            return Ok(false);
-        }
-        anyhow::ensure!(
-            status.is_success(),
-            "cannot tell whether run {run} is alive, because {path} answers {status}. \
-             If it is not, name it with --run"
-        );
-        while started.elapsed() < SILENCE {
-            sleep(BEAT / 4).await;
-            let (status, now) = client.ask(Method::GET, &path, &Value::Null).await?;
-            if status.is_success() && now["data"] != first["data"] {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-}
-
-impl Drop for Presence {
-    fn drop(&mut self) {
-        self.beating.iter().for_each(JoinHandle::abort);
-    }
-}
-
-async fn beat(client: Client, path: String) {
-    for count in 1_u64.. {
-        sleep(BEAT).await;
-        let change = json!({"data": {"beat": count.to_string()}});
-        _ = timeout(BEAT * 2, client.ask(Method::PATCH, &path, &change)).await;
-    }
-}
-
-fn name(run: &str) -> String {
-    format!("kubesem-{run}")
-}
-
-fn path(run: &str, shared: Option<&str>) -> String {
-    let namespace = shared.map_or_else(|| name(run), segment);
-    format!("/api/v1/namespaces/{namespace}/configmaps/{}", name(run))
 }

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::finalizers::{self, is_foreign};
 use super::kinds::{Kind, segment};
+use crate::api::Resource;
 use crate::check::RUN_LABEL;
 
 #[derive(Clone, Debug)]
@@ -16,6 +18,8 @@ pub struct Remnant {
     pub(super) namespace: Option<String>,
     pub(super) name: String,
     pub(super) finalizers: Vec<String>,
+    /// Other people's finalizers, those in a namespace's spec included.
+    holders: Vec<String>,
     /// Whether its label names the run too.
     pub(super) is_labelled: bool,
     /// Whether it has been deleted, and is waiting for something.
@@ -23,32 +27,93 @@ pub struct Remnant {
 }
 
 impl Remnant {
-    /// `None` for an object that is no run's.
-    pub(super) fn new(kind: &Kind, metadata: &Value) -> Option<Self> {
+    /// An object that `run` is known to have written, and that has not been looked at.
+    pub fn at(run: &str, resource: &Resource, namespace: &str, name: &str) -> Self {
+        let kind = Kind {
+            api_version: resource.api_version(),
+            plural: resource.plural.to_owned(),
+            namespaced: resource.namespaced,
+            is_expected: true,
+        };
+        Self::unseen(run, &kind, Some(namespace), name)
+    }
+
+    /// `None` for an object that is no run's. The name of a namespace that the user has given says
+    /// nothing of its objects, so there only their own names count.
+    pub(super) fn new(kind: &Kind, object: &Value, is_in_a_given_namespace: bool) -> Option<Self> {
+        let metadata = &object["metadata"];
+        let label = metadata["labels"][RUN_LABEL].as_str().unwrap_or_default();
+        let namespace = kind.namespaced && !is_in_a_given_namespace;
+        let names =
+            [metadata["name"].as_str(), metadata["namespace"].as_str().filter(|_| namespace)];
+        let run = names.into_iter().flatten().find_map(|name| {
+            // People give such names too, as in `kubesem-pr4567`.
+            run_in(name).filter(|run| name != bare_name(run) || label.starts_with(run))
+        })?;
+        Some(Self { is_labelled: label.starts_with(run), ..Self::of_run(run, kind, object)? })
+    }
+
+    pub(super) fn of_run(run: &str, kind: &Kind, object: &Value) -> Option<Self> {
+        let metadata = &object["metadata"];
         let name = metadata["name"].as_str().filter(|name| !matches!(*name, "" | "." | ".."))?;
-        let namespace = metadata["namespace"].as_str().filter(|_| kind.namespaced);
-        let run = namespace.and_then(run_in).or_else(|| run_in(name))?;
-        let finalizers = metadata["finalizers"].as_array().into_iter().flatten();
-        Some(Self {
+        Some(Self::unseen(run, kind, metadata["namespace"].as_str(), name).in_the_state_of(object))
+    }
+
+    fn unseen(run: &str, kind: &Kind, namespace: Option<&str>, name: &str) -> Self {
+        Self {
             run: run.to_owned(),
             kind: kind.clone(),
-            namespace: namespace.map(String::from),
+            namespace: namespace.filter(|_| kind.namespaced).map(String::from),
             name: name.to_owned(),
-            finalizers: finalizers.filter_map(Value::as_str).map(String::from).collect(),
-            is_labelled: metadata["labels"][RUN_LABEL]
-                .as_str()
-                .is_some_and(|it| it.starts_with(run)),
-            is_going: metadata["deletionTimestamp"].is_string(),
-        })
+            finalizers: Vec::new(),
+            holders: Vec::new(),
+            is_labelled: false,
+            is_going: false,
+        }
+    }
+
+    pub(super) fn in_the_state_of(self, object: &Value) -> Self {
+        let finalizers = finalizers::names(&object["metadata"]["finalizers"]);
+        let mut in_spec = finalizers::names(&object["spec"]["finalizers"]);
+        in_spec.retain(|name| self.kind.plural == "namespaces" && name != "kubernetes");
+        let holders = finalizers.iter().chain(&in_spec).filter(|it| is_foreign(it));
+        Self {
+            holders: holders.cloned().collect(),
+            finalizers,
+            is_going: object["metadata"]["deletionTimestamp"].is_string(),
+            ..self
+        }
     }
 
     pub(super) fn path(&self) -> String {
         format!("{}/{}", self.kind.path(self.namespace.as_deref()), segment(&self.name))
     }
 
-    /// Where the sign of life of its run would be.
-    pub fn shared_namespace(&self) -> Option<&str> {
-        self.namespace.as_deref().filter(|namespace| run_in(namespace).is_none())
+    pub fn is_a_heartbeat(&self) -> bool {
+        self.kind.plural == "configmaps" && self.name == bare_name(&self.run)
+    }
+
+    /// Whether it is its run's heartbeat, or the namespace that was made for that.
+    pub(super) fn goes_last(&self) -> bool {
+        self.is_a_heartbeat()
+            || self.kind.plural == "namespaces" && self.name == bare_name(&self.run)
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        !self.holders.is_empty()
+    }
+
+    /// Whether it has been deleted, and waits for nobody but Kubernetes.
+    pub fn will_go(&self) -> bool {
+        self.is_going && !self.is_held()
+    }
+
+    /// Its name, and the finalizers of others that keep it.
+    pub fn with_its_holders(&self) -> String {
+        match self.is_going && self.is_held() {
+            true => format!("{self}, held by {}", self.holders.join(", ")),
+            false => self.to_string(),
+        }
     }
 }
 
@@ -63,6 +128,11 @@ pub(super) fn describe(kind: &Kind, metadata: &Value) -> String {
     let namespace = metadata["namespace"].as_str().map(|it| format!(" in {it}"));
     let name = metadata["name"].as_str().unwrap_or_default();
     format!("{}/{name}{}", kind.plural, namespace.unwrap_or_default())
+}
+
+/// The name of what belongs to a run as a whole, such as its heartbeat.
+pub(super) fn bare_name(run: &str) -> String {
+    format!("kubesem-{run}")
 }
 
 /// The id in a name that a run gave: to a namespace, an API group, or an object in either sort of
@@ -82,7 +152,10 @@ fn run_in(name: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::api::resources::CONFIG_MAPS;
     use crate::check::Scope;
 
     #[test]
@@ -102,6 +175,24 @@ mod tests {
             ];
             names.iter().for_each(|name| assert_eq!(run_in(name), Some(&*run), "{name}"));
         }
+    }
+
+    #[test]
+    fn an_object_goes_by_its_own_name_first_and_a_bare_name_needs_the_label() {
+        let kind = Remnant::at("", &CONFIG_MAPS, "", "").kind;
+        let run_of = |namespace: &str, name: &str, label: &str, is_given| {
+            let metadata =
+                json!({"namespace": namespace, "name": name, "labels": {RUN_LABEL: label}});
+            Remnant::new(&kind, &json!({"metadata": metadata}), is_given).map(|it| it.run)
+        };
+        let ours = Some("bcdfgh".to_owned());
+
+        assert_eq!(run_of("kubesem-pr4567-2024", "kubesem-bcdfgh0001-a", "", false), ours);
+        assert_eq!(run_of("kubesem-bcdfgh-0001", "a", "", false), ours);
+        assert_eq!(run_of("kubesem-bcdfgh-0001", "a", "", true), None);
+        assert_eq!(run_of("kubesem-pr4567", "a", "bcdfgh", false), None);
+        assert_eq!(run_of("team", "kubesem-bcdfgh", "bcdfgh", true), ours);
+        assert_eq!(run_of("team", "kubesem-pr4567", "", true), None);
     }
 
     #[test]

@@ -1,62 +1,94 @@
-//! Getting one remnant to go: politely at first, and by force once nothing else moves.
+//! Getting one remnant to go. Other people's finalizers are never taken off.
 
 use std::time::Duration;
 
-use anyhow::Result;
-use http::Method;
+use anyhow::{Result, ensure};
+use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
+use super::finalizers::{self, CRD_CLEAN_UP, is_foreign, is_ours};
 use super::kinds::{Kind, is_plain};
 use super::{GRACE, Remnant};
 use crate::api::Client;
-use crate::check::DOMAIN;
 
 impl Remnant {
     /// Takes the next step towards its removal. A refusal shows when it is still there afterwards.
     pub(super) async fn prod(&self, client: &Client, stalled: Duration) -> Result<()> {
-        let is_forced = stalled > GRACE;
         let plural = self.kind.plural.as_str();
-        if plural == "customresourcedefinitions" {
-            self.empty_definition(client).await?;
+        let mut held_by = self.finalizers.clone();
+        if self.is_a_definition() {
+            self.switch_off_conversion(client).await?;
         }
         if !self.is_going || plural == "pods" {
             let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
-            client.ask(Method::DELETE, &self.path(), &options).await?;
+            let (_, reply) = client.ask(Method::DELETE, &self.path(), &options).await?;
+            held_by = finalizers::names(&reply["metadata"]["finalizers"]);
         }
-        // Without its finalizer, a CRD leaves its objects in etcd. So that one goes last of all.
-        let stays = |finalizer: &&String| match plural {
-            _ if finalizer.contains(DOMAIN) => false,
-            "customresourcedefinitions" => stalled <= GRACE * 3,
-            // On a sample, it may stand for a disk or a load balancer that is yet to be freed.
-            _ if !self.kind.is_expected || plural == "services" => true,
-            _ => !is_forced,
+
+        let instances = self.instances(client).await?;
+        for instance in &instances {
+            instance.release(client, &instance.finalizers, is_foreign).await?;
+        }
+        let stays = |finalizer: &str| match finalizer {
+            // Without this one, a CRD leaves its objects in etcd. So it goes last of all.
+            CRD_CLEAN_UP => stalled <= GRACE * 3 || instances.iter().any(Self::is_held),
+            _ if stalled <= GRACE => !is_ours(finalizer),
+            _ => is_foreign(finalizer),
         };
-        let staying: Vec<_> = self.finalizers.iter().filter(stays).collect();
-        if staying.len() < self.finalizers.len() {
-            let release = json!({"metadata": {"finalizers": staying}});
-            client.ask(Method::PATCH, &self.path(), &release).await?;
-        }
-        if plural == "namespaces" && is_forced {
+        self.release(client, &held_by, stays).await?;
+        if plural == "namespaces" && stalled > GRACE {
             self.release_namespace(client).await?;
         }
         Ok(())
     }
 
+    /// The object as it is now, or `None` if it is gone.
+    pub(super) async fn look_again(&self, client: &Client) -> Result<Option<Self>> {
+        let (status, object) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
+        ensure!(!status.is_server_error(), "a read of {self} answers {status}");
+        Ok(match status {
+            StatusCode::NOT_FOUND => None,
+            _ if status.is_success() => Some(self.clone().in_the_state_of(&object)),
+            _ => Some(self.clone()),
+        })
+    }
+
+    /// If this is a CRD that has been deleted, the deleted objects that it waits for.
+    pub(super) async fn instances(&self, client: &Client) -> Result<Vec<Self>> {
+        if !self.is_a_definition() || !self.is_going {
+            return Ok(Vec::new());
+        }
+        let (_, crd) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
+        let Some(kind) = self.defined_kind(&crd) else { return Ok(Vec::new()) };
+        let (_, list) = client.ask_for_metadata(&kind.path(None)).await?;
+        let items = list["items"].as_array().into_iter().flatten();
+        // The kind is the run's, so its objects are too, whatever they are called.
+        let instances = items.filter_map(|item| Self::of_run(&self.run, &kind, item));
+        Ok(instances.filter(|instance| instance.is_going).collect())
+    }
+
+    fn is_a_definition(&self) -> bool {
+        self.kind.plural == "customresourcedefinitions"
+    }
+
+    async fn release(
+        &self,
+        client: &Client,
+        held_by: &[String],
+        stays: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        if let Some(release) = finalizers::release(held_by, stays) {
+            client.ask(Method::PATCH, &self.path(), &release).await?;
+        }
+        Ok(())
+    }
+
     /// The run's webhook died with it, and the objects cannot be read until it is not asked for.
-    async fn empty_definition(&self, client: &Client) -> Result<()> {
+    async fn switch_off_conversion(&self, client: &Client) -> Result<()> {
         let (_, crd) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
         if crd["spec"]["conversion"]["strategy"] == "Webhook" {
             let patch = json!({"spec": {"conversion": {"strategy": "None", "webhook": null}}});
             client.ask(Method::PATCH, &self.path(), &patch).await?;
-        }
-        let Some(kind) = self.defined_kind(&crd).filter(|_| self.is_going) else { return Ok(()) };
-        let (_, list) = client.ask_for_metadata(&kind.path(None)).await?;
-        for item in list["items"].as_array().into_iter().flatten() {
-            let held = Self::new(&kind, &item["metadata"]).filter(|it| !it.finalizers.is_empty());
-            if let Some(held) = held.filter(|held| held.run == self.run) {
-                let release = json!({"metadata": {"finalizers": null}});
-                client.ask(Method::PATCH, &held.path(), &release).await?;
-            }
         }
         Ok(())
     }
@@ -73,12 +105,13 @@ impl Remnant {
         })
     }
 
-    /// Takes off the finalizers in a namespace's spec, but for the one that has it emptied.
+    /// Takes kubesem's finalizers out of a namespace's spec.
     async fn release_namespace(&self, client: &Client) -> Result<()> {
         let (_, mut namespace) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
-        let finalizers = namespace.pointer_mut("/spec/finalizers").and_then(Value::as_array_mut);
-        if let Some(finalizers) = finalizers.filter(|all| all.iter().any(|it| it != "kubernetes")) {
-            finalizers.retain(|finalizer| finalizer == "kubernetes");
+        let mut held_by = finalizers::names(&namespace["spec"]["finalizers"]);
+        if held_by.iter().any(|finalizer| is_ours(finalizer)) {
+            held_by.retain(|finalizer| !is_ours(finalizer));
+            namespace["spec"]["finalizers"] = held_by.into();
             client.ask(Method::PUT, &format!("{}/finalize", self.path()), &namespace).await?;
         }
         Ok(())

@@ -17,7 +17,7 @@ async fn must_have_a_domain(cx: Context) -> Verdict {
     let things = cx.things().await?;
     cx.post(things.sample("a").with(FINALIZERS, [HOLD])).await?.expect_created()?;
 
-    let reply = cx.post(things.sample("b").with(FINALIZERS, ["hold"])).await?;
+    let reply = cx.post(things.sample("b").with(FINALIZERS, [BARE_HOLD])).await?;
 
     reply.expect_error(422, "Invalid")
 }

@@ -1,10 +1,15 @@
 //! `kubesem clean` removes what a killed run left, and only that.
 
+use std::collections::BTreeSet;
+use std::process::Command;
+
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::checks::{PLAIN, SLOW};
-use crate::support::{Audited, CommandExt as _, Mock, Reply, Running, TEAM, User, wait_for};
+use crate::support::{
+    Audited, Cluster, CommandExt as _, Front, Mock, Reply, Running, Sandbox, TEAM, User, wait_for,
+};
 
 /// Starts a run that lasts for a minute, and returns it with its id.
 fn start(cluster: &Audited, user: &User, arguments: &str) -> (Running, String) {
@@ -53,7 +58,7 @@ fn after_sigkill_nothing_is_left_and_a_live_run_is_spared() {
 /// label, and objects that can be read only through a webhook that is gone.
 fn leave_the_worst(cluster: &Audited, user: &User, run: &str) {
     let (namespace, group) = (format!("kubesem-{run}-9999"), format!("{run}-9999.kubesem.test"));
-    let held = json!({"name": "a", "namespace": namespace, "finalizers": ["example.com/hold"]});
+    let held = json!({"name": "a", "namespace": namespace, "finalizers": ["kubesem.test/hold"]});
     let labelled = |name: &str| json!({"name": name, "labels": {"kubesem.test/run": run}});
     let version = |name: &str| {
         let schema = json!({"openAPIV3Schema": {"type": "object"}});
@@ -65,7 +70,7 @@ fn leave_the_worst(cluster: &Audited, user: &User, run: &str) {
     };
     let crd = format!("widgets.{group}");
     let items = json!([
-        {"apiVersion": "v1", "kind": "Namespace", "metadata": labelled(&namespace), "spec": {"finalizers": ["example.com/hold"]}},
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": labelled(&namespace), "spec": {"finalizers": ["kubesem.test/hold"]}},
         {"apiVersion": "v1", "kind": "ConfigMap", "metadata": held},
         {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": labelled(&crd), "spec": {
             "group": group, "scope": "Namespaced", "names": {"plural": "widgets", "kind": "Widget"},
@@ -104,4 +109,202 @@ fn in_a_shared_namespace_too() {
     assert_eq!(cluster.traces_of(&dead), [""; 0]);
     cluster.assert_is_unharmed_by(&user, &[&dead]);
     user.assert_no_secret_came_out(&cleaned);
+}
+
+/// A namespace of the shared cluster, and `kubesem` pointed at it through a proxy.
+struct Place {
+    namespace: &'static str,
+    sandbox: Sandbox,
+    url: String,
+    _proxy: Running,
+}
+
+impl Place {
+    fn new(namespace: &'static str) -> Self {
+        Cluster::shared().kubectl(&format!("create namespace {namespace}"));
+        let (_proxy, url) = Cluster::shared().proxy("");
+        Self { namespace, sandbox: Sandbox::new(), url, _proxy }
+    }
+
+    fn kubesem(&self, arguments: &str) -> Command {
+        self.sandbox.kubesem(&format!("{arguments} --server {}", self.url))
+    }
+
+    fn kubectl(&self, arguments: &str) -> String {
+        Cluster::shared().kubectl(&format!("--namespace {} {arguments}", self.namespace))
+    }
+
+    fn create(&self, object: &Value) {
+        let file = self.sandbox.write("object", &object.to_string());
+        self.kubectl(&format!("create --validate=false --filename {}", file.display()));
+    }
+
+    /// What a killed run leaves: an object, and a heartbeat with this `data`, if any.
+    fn leave(&self, run: &str, heartbeat: Option<Value>) {
+        let config_map = |name: String, data: Value| {
+            let metadata = json!({"name": name, "labels": {"kubesem.test/run": run}});
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+        };
+        self.create(&config_map(format!("kubesem-{run}0001-a"), json!({})));
+        heartbeat.into_iter().for_each(|it| self.create(&config_map(format!("kubesem-{run}"), it)));
+    }
+
+    fn has(&self, name: &str) -> bool {
+        !self.kubectl(&format!("get configmap {name} --ignore-not-found")).is_empty()
+    }
+}
+
+#[test]
+fn a_run_that_cannot_be_shown_dead_is_left_until_it_is_named() {
+    let place = Place::new("doubt");
+    place.leave("bbbbbb", None);
+    place.leave("cccccc", Some(json!({})));
+    place.leave("dddddd", Some(json!({"beat": "1"})));
+
+    let cleaned = place.kubesem("clean --namespace doubt").exits(1);
+
+    cleaned.stderr_has("run bbbbbb: it has no heartbeat. If it is over, give `--run bbbbbb`");
+    cleaned.stderr_has("run cccccc: its heartbeat has never beaten").stdout_has("of 1 run.");
+    assert!(place.has("kubesem-bbbbbb0001-a") && place.has("kubesem-cccccc0001-a"));
+    assert!(!place.has("kubesem-dddddd0001-a") && !place.has("kubesem-dddddd"));
+
+    place.kubesem("clean --namespace doubt --run bbbbbb,cccccc").exits(0);
+    place.kubesem("clean --namespace doubt").exits(0).stdout_has("Nothing to remove.");
+}
+
+#[test]
+fn silence_proves_nothing_while_reads_or_writes_of_the_heartbeat_fail() {
+    let place = Place::new("unwell");
+    place.leave("ffffff", Some(json!({"beat": "1"})));
+    place.leave("gggggg", Some(json!({"beat": "1"})));
+    let mut reads = 0;
+    let front = Front::meddling(&place.url, move |request| {
+        let is = |verb, name| request.line.starts_with(verb) && request.line.ends_with(name);
+        reads += u32::from(is("GET", "/kubesem-ffffff"));
+        let fails = is("GET", "/kubesem-ffffff") && reads > 1 || is("PATCH", "/kubesem-gggggg");
+        fails.then(|| Reply::new(503, ""))
+    });
+
+    let clean = format!("clean --namespace unwell --server {}", front.url);
+    place.sandbox.kubesem(&clean).exits(1).stdout_has("Nothing was removed.");
+
+    assert!(place.has("kubesem-ffffff0001-a") && place.has("kubesem-gggggg0001-a"));
+}
+
+#[test]
+fn a_namespace_of_the_users_may_be_named_like_a_run() {
+    let place = Place::new("kubesem-pr4567");
+    place.leave("hhhhhh", Some(json!({"beat": "1"})));
+    place.kubectl("create configmap mine");
+    place.kubectl("create configmap kubesem-pr4567");
+
+    place.kubesem("clean --namespace kubesem-pr4567").exits(0).stdout_has("Removed 2 objects");
+    for scope in ["", "--namespace kubesem-pr4567"] {
+        place.kubesem(&format!("clean --run pr4567 {scope}")).exits(0).stdout_has("Nothing to");
+    }
+
+    assert!(!place.has("kubesem-hhhhhh0001-a") && place.has("mine") && place.has("kubesem-pr4567"));
+}
+
+#[test]
+fn other_peoples_finalizers_stay_and_are_named() {
+    let place = Place::new("kubesem-jjjjjj-0001");
+    let (group, theirs) = ("jjjjjj-0001.kubesem.test", "example.com/balancer");
+    let labels = json!({"kubesem.test/run": "jjjjjj"});
+    let held = json!({"name": "a", "labels": labels, "finalizers": ["kubesem.test/hold", theirs]});
+    let backend = json!({"defaultBackend": {"service": {"name": "a", "port": {"number": 80}}}});
+    let schema = json!({"openAPIV3Schema": {"type": "object"}});
+    place.leave("jjjjjj", None);
+    place.create(&json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": held, "spec": backend}));
+    place.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "kubesem-jjjjjj-0002"}, "spec": {"finalizers": [theirs]}}));
+    place.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "kubesem-jjjjjj", "labels": labels}}));
+    place.create(&json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("widgets.{group}")},
+        "spec": {
+            "group": group, "scope": "Namespaced", "names": {"plural": "widgets", "kind": "Widget"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    }));
+    place.kubectl(&format!("wait crd/widgets.{group} --for condition=Established --timeout 5m"));
+    let widgets = format!("/apis/{group}/v1/namespaces/kubesem-jjjjjj-0001/widgets");
+    let widget = json!({"apiVersion": format!("{group}/v1"), "kind": "Widget", "metadata": held});
+    let file = place.sandbox.write("widget", &widget.to_string());
+    place.kubectl(&format!("create --raw {widgets} --filename {}", file.display()));
+
+    let cleaned = place.kubesem("clean --run jjjjjj").exits(1);
+
+    for object in ["ingresses/a in kubesem-jjjjjj-0001", "widgets/a in kubesem-jjjjjj-0001"] {
+        cleaned.stdout_has(&format!("could not remove: {object}, held by {theirs}\n"));
+    }
+    cleaned.stdout_has(&format!("namespaces/kubesem-jjjjjj-0002, held by {theirs}\n"));
+    cleaned.stdout_has("still being deleted: namespaces/kubesem-jjjjjj-0001\n");
+    for object in [format!("--raw {widgets}/a"), "ingress a --output json".to_owned()] {
+        let object: Value = serde_json::from_str(&place.kubectl(&format!("get {object}"))).unwrap();
+        assert_eq!(object["metadata"]["finalizers"], json!([theirs]));
+    }
+    assert!(place.kubectl("get namespace kubesem-jjjjjj").contains("Active"));
+}
+
+/// Creates ConfigMaps, and leaves them to its clean-up.
+const ON_CONFIG_MAPS: &str = "verbs::labels::annotation-values-are-any-text@configmaps";
+
+#[test]
+fn a_run_leaves_other_peoples_finalizers_too_and_its_heartbeat_for_clean() {
+    let place = Place::new("operated");
+    let front = Front::meddling(&place.url, |request| {
+        let mut object: Value = serde_json::from_slice(&request.body).ok()?;
+        if object["kind"] == "ConfigMap" && object["metadata"]["name"] == "a" {
+            object["metadata"]["finalizers"] = json!(["example.com/backup"]);
+            request.body = object.to_string().into_bytes();
+        }
+        None
+    });
+
+    let run =
+        place.sandbox.kubesem(&format!("run {ON_CONFIG_MAPS} --server {}", front.url)).exits(0);
+
+    let id = place.sandbox.results()["runId"].as_str().unwrap().to_owned();
+    let namespace = format!("kubesem-{id}-0000");
+    run.stdout_has(&format!("remove: configmaps/a in {namespace}, held by example.com/backup"));
+    run.stdout_has(&format!("`kubesem clean --run {id}`"));
+    let kubectl = |arguments: String| Cluster::shared().kubectl(&arguments);
+    assert!(kubectl(format!("get configmap a -n {namespace} -o json")).contains("com/backup"));
+    assert!(
+        kubectl(format!("get configmap kubesem-{id} -n kubesem-{id} -o json")).contains("beat")
+    );
+}
+
+#[test]
+fn what_goes_at_the_second_try_is_no_leftover() {
+    let place = Place::new("stalled");
+    let mut tried = BTreeSet::new();
+    let front = Front::meddling(&place.url, move |request| {
+        let is_a_checks = request.line.starts_with("DELETE") && request.line.contains("-0000");
+        (is_a_checks && tried.insert(request.line.clone())).then(|| Reply::new(500, ""))
+    });
+
+    let run =
+        place.sandbox.kubesem(&format!("run {ON_CONFIG_MAPS} --server {}", front.url)).exits(0);
+
+    run.never_says("could not remove");
+    let id = place.sandbox.results()["runId"].as_str().unwrap().to_owned();
+    let namespaces = place.kubectl("get namespaces");
+    assert!(!namespaces.lines().any(|line| line.contains(&id) && line.contains("Active")));
+}
+
+#[test]
+fn a_run_that_is_cleaned_away_stops_and_blames_nobody() {
+    let place = Place::new("evicted");
+    let run = place.kubesem(&format!("run --slow {SLOW} --namespace evicted")).start();
+    let id = wait_for("the check's first object", || {
+        let names = place.kubectl("get configmaps --output name");
+        let mut ids = names.lines().filter_map(|line| line.strip_prefix("configmap/kubesem-"));
+        ids.find(|rest| rest.len() > 6).map(|rest| rest[..6].to_owned())
+    });
+
+    place.kubesem(&format!("clean --namespace evicted --run {id}")).exits(0);
+
+    run.exits(3).stdout_has("The run's heartbeat was taken away");
+    assert_eq!(place.sandbox.results().ids(), [""; 0]);
 }

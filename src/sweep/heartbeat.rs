@@ -1,0 +1,133 @@
+//! A run's heartbeat: a ConfigMap that keeps changing, so that `clean` leaves the run alone.
+//!
+//! It is in the cluster, so it can be seen from any machine, and it is told by change, so that no
+//! two clocks are compared. Before `clean` removes anything, it marks the ConfigMap. A run that was
+//! only asleep then knows why its objects are gone.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use http::{Method, StatusCode};
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::Remnant;
+use crate::api::Client;
+
+const BEAT: Duration = Duration::from_secs(2);
+
+/// A run is dead if so many reads in a row find its heartbeat the same, which takes 12 s or more.
+/// Reads are counted, not seconds, because a server that stalls holds up the beats too.
+const SILENT_READS: usize = 24;
+const BETWEEN_READS: Duration = Duration::from_millis(500);
+
+/// How long a run waits to learn what became of its heartbeat.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The keys of the ConfigMap that the run writes, and that `clean` does.
+const COUNT: &str = "beat";
+const MARK: &str = "cleaned";
+
+/// A run's hold on its heartbeat. Clones are the same heartbeat.
+#[derive(Clone)]
+pub struct Heartbeat(Arc<State>);
+
+struct State {
+    client: Client,
+    path: String,
+    has_beaten: AtomicBool,
+    is_taken: AtomicBool,
+}
+
+impl Heartbeat {
+    pub(super) fn new(client: &Client, path: String) -> Self {
+        let (has_beaten, is_taken) = Default::default();
+        Self(Arc::new(State { client: client.ahead_of_the_queue(), path, has_beaten, is_taken }))
+    }
+
+    /// Whether it was marked or removed, when it was last seen.
+    pub fn is_taken(&self) -> bool {
+        self.0.is_taken.load(Ordering::Relaxed)
+    }
+
+    /// Brings [`Self::is_taken`] up to date, if the server answers.
+    pub async fn look(&self) {
+        // From a server that never took a beat, a 404 means nothing.
+        if self.0.has_beaten.load(Ordering::Relaxed) && !self.is_taken() {
+            let read = self.0.client.ask(Method::GET, &self.0.path, &Value::Null);
+            if let Ok(Ok((status, now))) = timeout(PATIENCE, read).await {
+                self.note_taken(status == StatusCode::NOT_FOUND || now["data"][MARK].is_string());
+            }
+        }
+    }
+
+    pub(super) async fn beat(self, count: u64) {
+        let change = json!({"data": {COUNT: count.to_string()}});
+        match self.0.client.ask(Method::PATCH, &self.0.path, &change).await {
+            Ok((status, now)) if status.is_success() => {
+                self.0.has_beaten.fetch_or(now["data"][COUNT].is_string(), Ordering::Relaxed);
+                self.note_taken(now["data"][MARK].is_string());
+            }
+            Ok((StatusCode::NOT_FOUND, _)) => self.look().await,
+            _ => {}
+        }
+    }
+
+    /// No beat waits for the one before, so one slow request does not look like death.
+    pub(super) async fn keep_beating(self) {
+        let mut beats = JoinSet::new();
+        for count in 1.. {
+            sleep(BEAT).await;
+            while beats.try_join_next().is_some() {}
+            beats.spawn(self.clone().beat(count));
+        }
+    }
+
+    fn note_taken(&self, is_taken: bool) {
+        self.0.is_taken.fetch_or(is_taken, Ordering::Relaxed);
+    }
+}
+
+/// What a heartbeat shows of its run.
+#[derive(PartialEq, Eq)]
+pub enum Life {
+    Alive,
+    Dead,
+    /// With the reason.
+    Unknown(String),
+}
+
+impl Life {
+    /// For a dead run, this takes some seconds.
+    pub async fn shown_by(heartbeat: &Remnant, client: &Client) -> Result<Self> {
+        let mut first = None;
+        for _ in 0..=SILENT_READS {
+            let (status, now) = client.ask(Method::GET, &heartbeat.path(), &Value::Null).await?;
+            // It was there a moment ago, so the run has just removed it.
+            if status == StatusCode::NOT_FOUND {
+                return Ok(Self::Alive);
+            }
+            if !status.is_success() {
+                return Ok(Self::Unknown(format!("a read of its heartbeat answers {status}")));
+            }
+            let count = &now["data"][COUNT];
+            if first.get_or_insert_with(|| count.clone()) != count {
+                return Ok(Self::Alive);
+            }
+            sleep(BETWEEN_READS).await;
+        }
+        Ok(match first {
+            Some(Value::String(_)) => Self::Dead,
+            _ => Self::Unknown("its heartbeat has never beaten".to_owned()),
+        })
+    }
+}
+
+/// Tells a run that its objects are being removed. Returns the server's answer.
+pub async fn mark(heartbeat: &Remnant, client: &Client) -> Result<StatusCode> {
+    let change = json!({"data": {MARK: "true"}});
+    Ok(client.ask(Method::PATCH, &heartbeat.path(), &change).await?.0)
+}
