@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::process::Command;
+use std::sync::mpsc;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -246,7 +247,7 @@ fn other_peoples_finalizers_stay_and_are_named() {
     assert!(place.kubectl("get namespace kubesem-jjjjjj").contains("Active"));
 }
 
-/// Creates ConfigMaps, and leaves them to its clean-up.
+/// Creates the ConfigMap `a`, reads it, and leaves it to its clean-up.
 const ON_CONFIG_MAPS: &str = "verbs::labels::annotation-values-are-any-text@configmaps";
 
 #[test]
@@ -296,14 +297,20 @@ fn what_goes_at_the_second_try_is_no_leftover() {
 #[test]
 fn a_run_that_is_cleaned_away_stops_and_blames_nobody() {
     let place = Place::new("evicted");
-    let run = place.kubesem(&format!("run --slow {SLOW} --namespace evicted")).start();
-    let id = wait_for("the check's first object", || {
-        let names = place.kubectl("get configmaps --output name");
-        let mut ids = names.lines().filter_map(|line| line.strip_prefix("configmap/kubesem-"));
-        ids.find(|rest| rest.len() > 6).map(|rest| rest[..6].to_owned())
+    let ((paused, pause), (resume, resumed)) = (mpsc::channel(), mpsc::channel::<()>());
+    // The run stands still between the check's create and its read.
+    let front = Front::meddling(&place.url, move |request| {
+        let (_, name) = request.line.strip_prefix("GET ")?.split_once("/configmaps/kubesem-")?;
+        _ = paused.send(name.strip_suffix("0000-a")?.to_owned());
+        _ = resumed.recv();
+        None
     });
+    let command = format!("run {ON_CONFIG_MAPS} --namespace evicted --server {}", front.url);
+    let run = place.sandbox.kubesem(&command).start();
+    let id = wait_for("the check's read", || pause.try_recv().ok());
 
     place.kubesem(&format!("clean --namespace evicted --run {id}")).exits(0);
+    drop(resume);
 
     run.exits(3).stdout_has("The run's heartbeat was taken away");
     assert_eq!(place.sandbox.results().ids(), [""; 0]);
