@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use futures::FutureExt as _;
 use futures::future::BoxFuture;
 use http::Method;
@@ -14,12 +14,13 @@ use tokio::time::{sleep, timeout};
 
 use super::aim::Aim;
 use super::body::{self, Size, TooLarge};
+use super::connection::Login;
 use super::pace::{self, BackOff};
 use super::payload::Payload;
 use super::privacy::Screen;
 use super::tenancy::Tenancy;
 use super::watch::WatchReply;
-use super::{Feature, Reply, Route, Unsent, decode};
+use super::{Feature, Lapse, Reply, Route, Unsent, decode};
 use crate::check::pattern::present;
 use crate::check::{Context, Journal, Origin, Stop, Verdict};
 use crate::report::{self, Action, Phase};
@@ -104,8 +105,8 @@ impl<'a, Answer> Call<'a, Answer> {
         Ok((Reply::new(origin, response, object), stream))
     }
 
-    /// Only set-up and clean-up send a request again: in an experiment, a 429 is an answer.
-    /// `None` if no whole reply came in time.
+    /// Only set-up and clean-up send a request again: in an experiment, a 429 is an answer, and
+    /// credentials that had lapsed end it. `None` if no whole reply came in time.
     async fn exchange_patiently(
         &self,
         is_watch: bool,
@@ -114,18 +115,23 @@ impl<'a, Answer> Call<'a, Answer> {
         let (route, vitals) = (self.route(), &self.cx.shared.vitals);
         let feature = Feature::new(&route, self.body.as_ref().map_or("", |it| &it.content_type));
         let may_resend = matches!(Journal::phase(), Phase::SetUp | Phase::CleanUp);
-        let mut back_off = BackOff::default();
+        let (client, mut back_off, mut lapses) = (&self.cx.target.client, BackOff::default(), 0);
         loop {
             let request = self.request(&route)?;
             if vitals.is_hopeless(&feature) {
                 return Err(Unsent::Hopeless(feature).into());
             }
-            self.cx.target.client.take_turn().await;
+            let login = client.take_turn().await?;
             let pending = vitals.await_answer(&feature);
-            let exchange = self.exchange(request, &route, is_watch, stream);
+            let exchange = self.exchange(&login, request, &route, is_watch, stream);
             let Ok(response) = timeout(REPLY_TIMEOUT, exchange).await else { return Ok(None) };
             let response = response?;
             pending.answered(response.status);
+            if client.had_lapsed(&login, response.status).await? {
+                lapses += 1;
+                ensure!(may_resend && lapses <= Lapse::MOST, Lapse);
+                continue;
+            }
             if response.status != 429 || !may_resend {
                 return Ok(Some(response));
             }
@@ -144,6 +150,7 @@ impl<'a, Answer> Call<'a, Answer> {
 
     async fn exchange(
         &self,
+        login: &Login,
         request: http::Request<Vec<u8>>,
         route: &Route,
         is_watch: bool,
@@ -154,7 +161,7 @@ impl<'a, Answer> Call<'a, Answer> {
             Method::GET => Vec::new(),
             _ => self.aim.claim(self.cx, self.body.as_ref())?,
         };
-        let response = self.cx.target.client.send(request).await.context(LOST)?;
+        let response = login.send(request).await.context(LOST)?;
         let (head, body) = response.into_parts();
         if head.status.is_client_error() {
             claimed.iter().for_each(|refused| self.cx.disclaim(refused));

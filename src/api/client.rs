@@ -1,39 +1,40 @@
-//! The connection to an API server: kube's authentication and TLS, and none of its helpfulness.
+//! The way to an API server, with no helpfulness.
 
-use std::io;
 use std::num::NonZeroU32;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result};
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
-use kube::client::{AuthError, Body, ConfigExt as _};
-use tower::{BoxError, ServiceBuilder};
+use kube::client::Body;
 
+use super::connection::{Endpoint, Login, Session, Source};
 use super::pace::Pace;
-use super::{credentials, read_body};
-use crate::system::secrets;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
-const KEEPALIVE: Duration = Duration::from_secs(2);
+use super::{Trouble, read_body};
 
 /// Longer than connecting may take, so that a server that is not there is told from one that hangs.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Sends each request exactly once, and returns the reply untouched.
 #[derive(Clone)]
 pub struct Client {
-    inner: kube::Client,
+    session: Arc<Session>,
     pace: Option<Pace>,
 }
 
 impl Client {
-    /// This runs the credential plugin, if there is one, and blocks until that ends.
-    pub fn new(config: kube::Config) -> Result<Self> {
-        credentials::spelled_out(&config.auth_info).iter().for_each(|it| secrets::register(it));
-        Ok(Self { inner: Self::build(config).map_err(|error| plain(&error))?, pace: None })
+    /// For an endpoint with no credential plugin.
+    pub fn new(endpoint: Endpoint) -> Result<Self> {
+        Ok(Self { session: Arc::new(Session::new(endpoint)?), pace: None })
+    }
+
+    /// Like [`Self::new`], after running the credential plugin if there is one.
+    pub async fn log_in(mut endpoint: Endpoint) -> Result<Self> {
+        if let Some(Source::Plugin(plugin)) = &endpoint.source {
+            endpoint.credential = plugin.run().await?;
+        }
+        Self::new(endpoint)
     }
 
     /// Makes [`Self::take_turn`] let through so many requests a second.
@@ -50,81 +51,53 @@ impl Client {
         Self { pace: self.pace.as_ref().map(Pace::ahead_of_the_queue), ..self.clone() }
     }
 
-    /// Waits until the rate allows one more request. That is no part of the server's time.
-    pub async fn take_turn(&self) {
+    /// Waits until the rate allows one more request and there are credentials for it. That is no
+    /// part of the server's time.
+    pub async fn take_turn(&self) -> Result<Arc<Login>, Trouble> {
         if let Some(pace) = &self.pace {
             pace.take_turn().await;
         }
+        self.login().await
     }
 
-    fn build(mut config: kube::Config) -> Result<kube::Client> {
-        // kube would otherwise resend on 429, 503 and 504, which are answers under test.
-        config.default_retry = false;
-        config.connect_timeout = Some(CONNECT_TIMEOUT);
-        if config.proxy_url.is_some() {
-            return Ok(kube::Client::try_from(config)?);
-        }
-
-        // kube's own stack leaves Nagle's algorithm on, which costs 40 ms on each new connection.
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        // A watch sends nothing, so it would never learn that the server's machine has been reset.
-        tcp.set_keepalive(Some(KEEPALIVE));
-        tcp.set_keepalive_interval(Some(KEEPALIVE));
-        tcp.set_keepalive_retries(Some(15));
-        tcp.set_connect_timeout(config.connect_timeout);
-        let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .build(config.rustls_https_connector_with_connector(tcp)?);
-        let service = ServiceBuilder::new()
-            .layer(config.base_uri_layer())
-            .option_layer(config.auth_layer()?)
-            .layer(config.extra_headers_layer()?)
-            .map_err(BoxError::from)
-            .service(http);
-        Ok(kube::Client::new(service, config.default_namespace))
+    /// Like [`Self::take_turn`], whatever the rate.
+    pub async fn login(&self) -> Result<Arc<Login>, Trouble> {
+        self.session.login().await
     }
 
-    /// Sends a request, and returns as soon as the reply's headers are in.
-    pub async fn send(&self, mut request: Request<Vec<u8>>) -> Result<Response<Body>> {
-        // The server names the field manager of a write after this, unless the write names one.
-        let agent = concat!("kubesem/", env!("CARGO_PKG_VERSION"));
-        let agent = http::HeaderValue::from_static(agent);
-        request.headers_mut().entry(http::header::USER_AGENT).or_insert(agent);
-        self.inner.send(request.map(Body::from)).await.map_err(|error| plain(&error.into()))
+    /// Sends a request whatever the rate, and returns as soon as the reply's headers are in.
+    pub async fn send(&self, request: Request<Vec<u8>>) -> Result<Response<Body>> {
+        self.login().await?.send(request).await
+    }
+
+    /// Whether `status` only says that `login` had lapsed, in which case it has been renewed.
+    pub async fn had_lapsed(&self, login: &Login, status: u16) -> Result<bool, Trouble> {
+        Ok(status == 401 && self.session.has_lapsed(login).await?)
+    }
+
+    /// How often the credentials have lapsed, and been renewed.
+    pub fn lapses(&self) -> usize {
+        self.session.lapses()
+    }
+
+    /// Why there is no use in going on, if there is none.
+    pub fn trouble(&self) -> Option<Trouble> {
+        self.session.trouble.get().cloned()
+    }
+
+    /// Waits until there is [`Self::trouble`].
+    pub async fn until_trouble(&self) -> Trouble {
+        self.session.trouble.wait().await.clone()
     }
 
     /// A GET that belongs to no check, and so is not recorded.
     pub async fn probe(&self, path: &str) -> Result<(StatusCode, Bytes)> {
+        let login = self.take_turn().await?;
         let exchange = async {
-            let response = self.send(Request::get(path).body(Vec::new())?).await?;
+            let response = login.send(Request::get(path).body(Vec::new())?).await?;
             Ok((response.status(), read_body(response.into_body()).await?))
         };
-        self.take_turn().await;
         let reply = tokio::time::timeout(PROBE_TIMEOUT, exchange).await;
         reply.with_context(|| format!("no answer within {} s", PROBE_TIMEOUT.as_secs()))?
-    }
-}
-
-/// The cause of one of kube's errors, without what a credential plugin printed: that may be a
-/// token.
-fn plain(error: &anyhow::Error) -> anyhow::Error {
-    let about_credentials = error.chain().find_map(|cause| match cause.downcast_ref() {
-        Some(kube::Error::Auth(cause)) => Some(cause),
-        _ => cause.downcast_ref(),
-    });
-    let transport = error.root_cause().downcast_ref::<io::Error>().map(io::Error::kind);
-    match (about_credentials, transport) {
-        (Some(AuthError::AuthExecRun { cmd, out }), _) => {
-            anyhow!("the credential plugin {cmd} failed ({})", out.status)
-        }
-        (Some(AuthError::AuthExecParse(_)), _) => {
-            anyhow!("the credential plugin printed no ExecCredential")
-        }
-        (Some(other), _) => anyhow!("{other}"),
-        (None, Some(io::ErrorKind::UnexpectedEof)) => anyhow!("the server closed the connection"),
-        // The outer layers only repeat "client error".
-        (None, _) => anyhow!("{}", error.root_cause()),
     }
 }

@@ -1,6 +1,6 @@
 //! Requests that belong to no check, and so are not recorded.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use http::{Method, Request, StatusCode};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
@@ -9,7 +9,7 @@ use super::body::Size;
 use super::call::REPLY_TIMEOUT;
 use super::decode::parse_body;
 use super::pace::BackOff;
-use super::{Client, read_body};
+use super::{Client, Lapse, read_body};
 
 /// Lists without the content of their objects, from a server that can.
 const METADATA: &str =
@@ -41,18 +41,24 @@ impl Client {
         self.insist(Request::get(uri).header("accept", METADATA).body(Vec::new())?).await
     }
 
-    /// Sends a request, and again after a pause for as long as the answer is 429.
+    /// Sends a request, and again after a pause for as long as the answer is 429. It is also sent
+    /// again if the credentials had lapsed.
     async fn insist(&self, request: Request<Vec<u8>>) -> Result<(StatusCode, Value)> {
-        let mut back_off = BackOff::default();
+        let (mut back_off, mut lapses) = (BackOff::default(), 0);
         loop {
-            self.take_turn().await;
+            let login = self.take_turn().await?;
             let exchange = async {
-                let (head, body) = self.send(request.clone()).await?.into_parts();
+                let (head, body) = login.send(request.clone()).await?.into_parts();
                 anyhow::Ok((head, parse_body(&read_body(body).await?, Size::DOCUMENT)?))
             };
             let exchange = timeout(REPLY_TIMEOUT, exchange).await.ok();
             let silence = || format!("no answer within {} s", REPLY_TIMEOUT.as_secs());
             let (head, body) = exchange.with_context(silence)??;
+            if self.had_lapsed(&login, head.status.as_u16()).await? {
+                lapses += 1;
+                ensure!(lapses <= Lapse::MOST, Lapse);
+                continue;
+            }
 
             let asked = head.headers.get("retry-after").and_then(|it| it.to_str().ok());
             let is_throttled = head.status == StatusCode::TOO_MANY_REQUESTS;

@@ -11,7 +11,8 @@ use serde_json::Value;
 use tokio::time::error::Elapsed;
 
 use super::{Tenure, kubeconfig};
-use crate::api::{Client, TooLarge};
+use crate::api::connection::Proxy;
+use crate::api::{Client, TooLarge, Trouble};
 use crate::check::parse_release;
 use crate::usage::usage;
 
@@ -28,14 +29,13 @@ pub struct Server {
 
 impl Server {
     pub async fn greet(kubeconfig: &Path, context: Option<&str>, tenure: Tenure) -> Result<Self> {
-        let mut config = kubeconfig::read(kubeconfig, context).await?;
-        if tenure != Tenure::Foreign {
-            config.proxy_url = None;
+        let mut endpoint = kubeconfig::read(kubeconfig, context)?;
+        if tenure == Tenure::Foreign && endpoint.proxy.is_none() {
+            endpoint.proxy =
+                Proxy::from_environment(&endpoint.url).map_err(|it| usage!("{it:#}"))?;
         }
-        let (host, port) =
-            (config.cluster_url.host().unwrap_or_default(), config.cluster_url.port());
-        let address = port.map_or(host.to_owned(), |port| format!("{host}:{port}"));
-        let client = Client::log_in(config).await.map_err(|error| {
+        let address = endpoint.address();
+        let client = Client::log_in(endpoint).await.map_err(|error| {
             usage!("cannot use the credentials in {}: {error}", kubeconfig.display())
         })?;
 
@@ -48,6 +48,7 @@ impl Server {
             {
                 (StatusCode::NOT_FOUND, Bytes::new())
             }
+            Err(error) if error.is::<Trouble>() => return Err(error),
             Err(error) => bail!(
                 "cannot reach the API server at {address}: {error}. Check that it is up, and its URL and certificate"
             ),
@@ -60,7 +61,7 @@ impl Server {
         let version = serde_json::from_slice::<Value>(&body).ok();
         let version =
             version.and_then(|version| Some(version.get("gitVersion")?.as_str()?.to_owned()));
-        let release = version.as_deref().and_then(parse_release);
+        let release = version.as_deref().and_then(parse_release).filter(is_upstream_release);
         Ok(Self { client, release, version, namespace: None })
     }
 
@@ -95,4 +96,11 @@ impl Server {
         let Ok(Ok((_, list))) = list.await else { return true };
         list["metadata"]["continue"].as_str().is_none_or(str::is_empty)
     }
+}
+
+/// Whether a server's version can be that of Kubernetes. A build from source says 0.0.0 and other
+/// projects count for themselves, and either would pass for a release that has every old bug.
+fn is_upstream_release(version: &Version) -> bool {
+    // The first release with CRDs and webhooks at `v1`.
+    version.major == 1 && version.minor >= 16
 }

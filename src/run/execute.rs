@@ -11,9 +11,10 @@ use tokio_util::sync::CancellationToken;
 use super::conclude::conclude;
 use super::waste::Waste;
 use crate::api::resources::NAMESPACES;
-use crate::api::{TooLarge, Unsent};
+use crate::api::{Lapse, TooLarge, Trouble, Unsent};
 use crate::check::{Check, Context, Journal, Stop, Verdict};
-use crate::report::{CheckResult, Phase, millis};
+use crate::report::{Action, CheckResult, Phase, millis};
+use crate::system::open_files;
 
 /// Every wait inside a check has its own, shorter limit. These catch a check that never ends.
 const DEADLINE: Duration = Duration::from_secs(150);
@@ -25,22 +26,43 @@ const ALLOWANCE_FOR_QUEUEING: u32 = 20;
 /// A dying cluster gives wrong answers a moment before its death stops the run.
 const TIME_TO_NOTICE_A_DEATH: Duration = Duration::from_millis(500);
 
+/// One run of a check.
+pub struct Attempt {
+    pub result: CheckResult,
+    /// Whether kubesem's credentials lapsed under it, so that it says nothing of the server.
+    pub was_cut: bool,
+}
+
 /// Runs a check and cleans up after it. `None` if the run was stopped first.
 pub async fn execute(
     check: &Check,
     cx: Context,
     stop: &CancellationToken,
     waste: Option<Arc<Waste>>,
-) -> Option<CheckResult> {
-    let started = Instant::now();
+) -> Option<Attempt> {
+    let (started, lapses) = (Instant::now(), cx.target.client.lapses());
     let deadline = if check.slow { SLOW_DEADLINE } else { DEADLINE };
     let is_paced = cx.target.client.per_second().is_some();
     let deadline = if is_paced { deadline * ALLOWANCE_FOR_QUEUEING } else { deadline };
-    let experiment = within_budget(experiment(check.clone(), cx.clone()), waste);
+    let experiment = within_budget(until_trouble(check.clone(), cx.clone()), waste);
     let verdict = contain(experiment, deadline, stop).await;
     let duration_ms = millis(started.elapsed());
 
+    let verdict = match verdict {
+        Some(Err(ending)) => stop.run_until_cancelled(blame(ending, &cx, lapses)).await.map(Err),
+        verdict => verdict,
+    };
+    let was_cut = matches!(&verdict, Some(Err(Stop::Error(error))) if error.is::<Lapse>());
+
     let (verdict, cause) = match verdict {
+        Some(Err(Stop::Error(error))) if error.is::<Trouble>() => {
+            // It is said once. The other checks that it caught have nothing to add.
+            let cause = format!("The run ended early: {error}.");
+            let verdict = (!stop.is_cancelled()).then(|| Err(error.into()));
+            stop.cancel();
+            (verdict, Some(cause))
+        }
+        verdict if was_cut => (verdict, Some(format!("The check was cut short: {Lapse}."))),
         Some(Err(ending)) if could_be_a_loss(&ending) => {
             match stop.run_until_cancelled(loss(&cx)).await {
                 Some(None) => (Some(Err(ending)), None),
@@ -70,7 +92,30 @@ pub async fn execute(
 
     let result =
         conclude(check, verdict?, cx.journal.take(), &cx.scope, cx.target.release.as_ref());
-    Some(CheckResult { duration_ms, leftovers, cause, ..result })
+    Some(Attempt { result: CheckResult { duration_ms, leftovers, cause, ..result }, was_cut })
+}
+
+/// Puts kubesem's own [`Trouble`] or [`Lapse`] in the place of an `ending` that may have come of it.
+/// There had been `lapses` when the check started.
+async fn blame(ending: Stop, cx: &Context, lapses: usize) -> Stop {
+    let client = &cx.target.client;
+    // kubectl has the same credentials, and is refused out of the client's sight.
+    let has_kubectl_failed = cx.target.kubectl.is_some()
+        && cx.journal.steps().iter().any(|step| is_a_failed_command(&step.action));
+    if has_kubectl_failed && let Ok(login) = client.login().await {
+        _ = client.had_lapsed(&login, 401).await;
+    }
+    let error: anyhow::Error = match (client.trouble(), &ending) {
+        (Some(trouble), _) => trouble.into(),
+        (_, Stop::Error(error)) if open_files::ran_out(error) => Trouble::OutOfFiles.into(),
+        _ if has_kubectl_failed && client.lapses() > lapses => Lapse.into(),
+        _ => return ending,
+    };
+    error.into()
+}
+
+fn is_a_failed_command(action: &Action) -> bool {
+    matches!(action, Action::Command { result, .. } if result["exitCode"] != 0)
 }
 
 /// Removes what belongs to `cx`, and returns what it could not.
@@ -86,6 +131,15 @@ pub async fn experiment(check: Check, cx: Context) -> Verdict {
         Journal::during(Phase::SetUp, cx.set_up("create a namespace", create)).await?;
     }
     check.run(cx).await
+}
+
+/// Even a check that is only waiting ends as soon as the run cannot go on.
+async fn until_trouble(check: Check, cx: Context) -> Verdict {
+    let client = cx.target.client.clone();
+    tokio::select! {
+        verdict = experiment(check, cx) => verdict,
+        trouble = client.until_trouble() => Err(anyhow::Error::new(trouble).into()),
+    }
 }
 
 async fn within_budget(
@@ -137,7 +191,7 @@ async fn loss(cx: &Context) -> Option<anyhow::Error> {
         Ok((status, _)) if had_a_version && matches!(status.as_u16(), 502..=504) => {
             Some(anyhow!("{path} answers {status}"))
         }
-        reply => reply.err().filter(|error| !error.is::<TooLarge>()),
+        reply => reply.err().filter(|error| !error.is::<TooLarge>() && !error.is::<Trouble>()),
     };
     probe().await?;
     sleep(TIME_TO_NOTICE_A_DEATH).await;

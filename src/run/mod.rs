@@ -17,12 +17,14 @@ mod waste;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use futures::{StreamExt as _, stream};
 use tokio_util::sync::CancellationToken;
 
 pub use self::baseline::Baseline;
+use self::execute::Attempt;
 use self::gate::Gate;
 use self::lane::Lane;
 use self::permission::Rights;
@@ -32,10 +34,11 @@ pub use self::selection::find;
 pub use self::selection::{Catalogue, select};
 pub use self::stay::Stay;
 use self::waste::Waste;
+use crate::api::{Lapse, Trouble};
 use crate::check::tape::Tape;
 use crate::check::{Capability, Check, Context, Journal, Listing};
 use crate::cluster::{Target, store};
-use crate::report::{CheckResult, Evidence, Outcome, Results, SCHEMA_VERSION, millis};
+use crate::report::{CheckResult, Evidence, Outcome, Results, SCHEMA_VERSION, counted, millis};
 use crate::{suites, system};
 
 pub const DEFAULT_JOBS: NonZeroUsize = NonZeroUsize::new(24).expect("it is not zero");
@@ -71,6 +74,8 @@ pub struct Run<'a> {
     on_playback: Option<&'a (dyn Fn(Playback) + Sync)>,
     adds_canaries: bool,
     packs_evidence: bool,
+    /// How often a check was started again, because the credentials lapsed under it.
+    restarts: AtomicUsize,
 }
 
 /// A check, and its place in the run.
@@ -97,6 +102,7 @@ impl<'a> Run<'a> {
             on_playback: None,
             adds_canaries: true,
             packs_evidence: false,
+            restarts: AtomicUsize::new(0),
         }
     }
 
@@ -151,6 +157,10 @@ impl<'a> Run<'a> {
 
         finished.sort_by_key(|(number, _)| *number);
         let mut checks: Vec<_> = finished.into_iter().map(|(_, result)| result).collect();
+        if let Some(Trouble::LostCredentials(_)) = self.cx.target.client.trouble() {
+            // One of several API servers may have refused them while another still took them.
+            checks.retain(|check| !symptom::is_unauthorized(check));
+        }
         if self.adds_canaries {
             causes::trace(&mut checks, &self.cx.shared.vitals.working(), &gate.failed_canaries);
         }
@@ -174,7 +184,8 @@ impl<'a> Run<'a> {
             duration_ms: millis(clock.elapsed()),
             complete,
             target,
-            notices: [store::notices(&self.cx.target.info), stay.notices].concat(),
+            notices: [store::notices(&self.cx.target.info), stay.notices, self.lapse_notice()]
+                .concat(),
             stale_entries: Vec::new(),
             sections: sections(&checks),
             checks,
@@ -190,7 +201,7 @@ impl<'a> Run<'a> {
         let checks: Vec<_> =
             plan.iter().copied().filter(|(_, check)| Lane::of(check) == lane).collect();
         let attempts = interleave(&checks).map(|(number, check)| async move {
-            let result = self.one(gate, number, check).await?;
+            let result = self.one(gate, number, check, plan.len()).await?;
             (self.on_result)(&result);
             Some((number, result))
         });
@@ -201,13 +212,31 @@ impl<'a> Run<'a> {
             .await
     }
 
+    fn lapse_notice(&self) -> Vec<String> {
+        let notice = |restarts| {
+            format!(
+                "The credentials lapsed during the run, and were renewed. Checks that this cut short \
+                 were run again from their start ({}).",
+                counted(restarts, "restart"),
+            )
+        };
+        let restarts = self.restarts.load(Ordering::Relaxed);
+        Vec::from_iter((restarts > 0).then(|| notice(restarts)))
+    }
+
     fn most_at_once(&self) -> usize {
         let rate = self.cx.target.client.per_second();
         rate.map_or(usize::MAX, |rate| (rate.get() / REQUESTS_PER_JOB).max(1) as usize)
     }
 
-    /// `None` if the run was stopped first.
-    async fn one(&self, gate: &Gate<'_>, number: usize, check: &Check) -> Option<CheckResult> {
+    /// `None` if the run was stopped first. No number from `planned` up is any check's.
+    async fn one(
+        &self,
+        gate: &Gate<'_>,
+        mut number: usize,
+        check: &Check,
+        planned: usize,
+    ) -> Option<CheckResult> {
         if self.stop.is_cancelled() {
             return None;
         }
@@ -216,9 +245,20 @@ impl<'a> Run<'a> {
         {
             return Some(turned_away);
         }
-        let tape = if self.on_playback.is_some() { Tape::recording() } else { Tape::default() };
-        let cx = self.cx.for_check(check, number, Journal::on(tape.clone()));
-        let result = execute::execute(check, cx, &self.stop, self.waste.clone()).await?;
+        let (mut restarts, mut leftovers) = (0, Vec::new());
+        let (result, tape) = loop {
+            let tape = if self.on_playback.is_some() { Tape::recording() } else { Tape::default() };
+            let cx = self.cx.for_check(check, number, Journal::on(tape.clone()));
+            let Attempt { mut result, was_cut } =
+                execute::execute(check, cx, &self.stop, self.waste.clone()).await?;
+            leftovers.append(&mut result.leftovers);
+            if !was_cut || restarts == Lapse::MOST {
+                break (CheckResult { leftovers, ..result }, tape);
+            }
+            // Under other names, since its namespace may still be terminating.
+            number = planned + self.restarts.fetch_add(1, Ordering::Relaxed);
+            restarts += 1;
+        };
         let result = self.rights.excuse(result, &self.cx.target).await;
         self.waste.iter().for_each(|waste| waste.note(check, &result));
         symptom::remember(&result, &self.cx.shared.vitals);

@@ -53,6 +53,11 @@ impl Symptom {
     }
 }
 
+/// Whether a check went wrong at a 401.
+pub fn is_unauthorized(result: &CheckResult) -> bool {
+    Symptom::of(result).is_some_and(|symptom| symptom.answer == Answer::Refusal(401))
+}
+
 /// Tells `vitals` what worked for a check. Of a watch, that shows only once it has been read.
 pub fn remember(result: &CheckResult, vitals: &Vitals) {
     vitals.note_working(successes(&result.evidence.steps()));

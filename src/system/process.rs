@@ -1,13 +1,14 @@
 //! Child processes that do not outlive kubesem.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::process::CommandExt as _;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Output, Stdio};
 
 use anyhow::{Context as _, Result, anyhow};
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::AsyncWriteExt as _;
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 
 /// A command whose process may outlive kubesem.
 ///
@@ -68,6 +69,21 @@ pub async fn run(command: Command, input: &[u8]) -> Result<Output> {
     let (_, output) = tokio::join!(feed, child.wait_with_output());
     std::mem::forget(group);
     Ok(output?)
+}
+
+/// How a command ended, and its standard output, which may have `most` bytes. Its other streams are
+/// left as they are. Dropping the future kills it, and the process group that it leads.
+pub async fn read_output(mut command: Command, most: u64) -> io::Result<(ExitStatus, Vec<u8>)> {
+    command.stdout(Stdio::piped());
+    let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+    let (group, mut output) = (KillGroupOnDrop::of(&child), Vec::new());
+    let stdout = child.stdout.take().expect("it is piped");
+    if stdout.take(most + 1).read_to_end(&mut output).await? as u64 > most {
+        return Err(io::Error::other(format!("it printed more than {most} bytes")));
+    }
+    let status = child.wait().await?;
+    std::mem::forget(group);
+    Ok((status, output))
 }
 
 /// Runs a command that must succeed, and that may leave a daemon behind. A pipe for its output

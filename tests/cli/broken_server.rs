@@ -1,7 +1,9 @@
 //! A real server that is broken on purpose turns the run red, and a stranger can see why.
 
+use serde_json::Value;
+
 use crate::support::checks::PLAIN;
-use crate::support::{Cluster, CommandExt as _, Sandbox};
+use crate::support::{Cluster, CommandExt as _, Reply, Sandbox, Toy};
 
 #[test]
 fn a_failure_is_shown_in_full_with_a_command_that_reruns_it() {
@@ -83,4 +85,33 @@ fn a_known_upstream_bug_fails_no_run() {
     Cluster::shared().run_as_kept(&sandbox, id).arg("--strict").exits(0).stdout_has("1 known");
 
     assert_eq!(sandbox.results().outcome(id), "known");
+}
+
+#[test]
+fn a_version_that_is_no_release_of_kubernetes_excuses_no_old_bug() {
+    // Upstream answers this check's request with 500 before 1.34.
+    let id = "resource-version::history::exact-future-version-is-too-large";
+    let claims = [("v1.33.0", 0), ("v0.0.0-master+$Format:%H$", 1), ("v1.2.0", 1), ("v2.0.0", 1)];
+    for (version, exit) in claims {
+        let server = Toy::serve_unless(move |request| match &request.line {
+            line if line == "GET /version" => {
+                Some(Reply::new(200, format!(r#"{{"gitVersion": "{version}"}}"#)))
+            }
+            line if line.contains("=Exact") && !line.contains("Version=7") => {
+                Some(Reply::new(500, ""))
+            }
+            line if line.starts_with("POST") => {
+                let mut object: Value = serde_json::from_slice(&request.body).unwrap();
+                object["metadata"]["resourceVersion"] = "7".into();
+                Some(Reply::new(201, object.to_string()))
+            }
+            _ => None,
+        });
+        let sandbox = Sandbox::new();
+
+        sandbox.kubesem(&format!("run {id} --server {}", server.url)).exits(exit);
+
+        assert_eq!(sandbox.results().outcome(id), if exit == 0 { "known" } else { "fail" });
+        assert_eq!(sandbox.results()["target"]["kubernetes"].is_null(), exit == 1);
+    }
 }

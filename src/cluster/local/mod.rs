@@ -86,12 +86,8 @@ pub async fn boot(
 
     let layout = Layout::create(folder)?;
     options.profile.write_files(folder)?;
-    let config = kubeconfig::read(&layout.kubeconfig, None).await?;
-    let client_of = |port: u16| {
-        let mut config = config.clone();
-        (config.cluster_url, config.proxy_url) = (layout::url(port).parse()?, None);
-        Client::new(config)
-    };
+    let endpoint = kubeconfig::read(&layout.kubeconfig, None)?;
+    let client_of = |port: u16| Client::new(endpoint.at(&layout::url(port))?);
     let mut plane = ControlPlane::default();
     let start = |name, program: &Path, arguments: Vec<String>| {
         Component::start(name, program, &arguments, folder, tenure)

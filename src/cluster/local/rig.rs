@@ -10,6 +10,7 @@ use tokio::time::sleep;
 use super::component::Component;
 use super::{ControlPlane, layout};
 use crate::api::Client;
+use crate::api::connection::Endpoint;
 use crate::cluster::kubeconfig;
 use crate::system::ports::{LOOPBACK, free_port};
 
@@ -19,7 +20,7 @@ const SECOND_APISERVER: &str = "kube-apiserver-2";
 
 pub struct Rig {
     plane: ControlPlane,
-    config: kube::Config,
+    endpoint: Endpoint,
     /// The name and the port of each.
     apiservers: Vec<(&'static str, u16)>,
 }
@@ -28,9 +29,9 @@ impl Rig {
     /// Takes over the control plane that was booted in `folder`. It must have no controllers: they
     /// exit if the API server goes while they start.
     pub async fn new(plane: ControlPlane, folder: &Path) -> Result<Self> {
-        let config = kubeconfig::read(&folder.join("kubeconfig"), None).await?;
-        let port = config.cluster_url.port_u16().context("the kubeconfig has no port")?;
-        Ok(Self { plane, config, apiservers: vec![(APISERVER, port)] })
+        let endpoint = kubeconfig::read(&folder.join("kubeconfig"), None)?;
+        let port = endpoint.url.port_u16().context("the kubeconfig has no port")?;
+        Ok(Self { plane, endpoint, apiservers: vec![(APISERVER, port)] })
     }
 
     pub fn has_etcd(&self) -> bool {
@@ -43,9 +44,7 @@ impl Rig {
 
     /// A client of the API server that is at `port`, or behind it.
     pub fn client(&self, port: u16) -> Result<Client> {
-        let mut config = self.config.clone();
-        (config.cluster_url, config.proxy_url) = (layout::url(port).parse()?, None);
-        Client::new(config)
+        Client::new(self.endpoint.at(&layout::url(port))?)
     }
 
     /// Starts a second API server on the same store.

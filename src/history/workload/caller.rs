@@ -9,6 +9,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Stage;
 use super::collection::{Collection, Extras};
+use crate::api::connection::Login;
 use crate::api::read_body;
 use crate::history::format::{Answer, Call, Entry, Freshness, OpId, Page, Request, Side};
 use crate::system::secrets;
@@ -34,8 +35,16 @@ pub struct Outcome {
     pub id: OpId,
     pub answer: Answer,
     token: Option<String>,
+    /// Whether it was refused only because the credentials had lapsed.
+    pub had_lapsed: bool,
     /// The events of a watch that opened.
     pub stream: Option<Body>,
+}
+
+impl Outcome {
+    fn new(id: OpId, answer: Answer) -> Self {
+        Self { id, answer, token: None, had_lapsed: false, stream: None }
+    }
 }
 
 impl Caller {
@@ -57,11 +66,16 @@ impl Caller {
     }
 
     pub async fn call_with(&mut self, collection: u8, request: Request, extras: Extras) -> Outcome {
-        self.stage.target.client.take_turn().await;
+        let connection = self.stage.servers[self.server].clone();
+        let turn = self.stage.target.client.take_turn().await;
+        let login = turn.and(connection.login().await);
         let (client, server) = (self.client, self.server.try_into().unwrap_or(u8::MAX));
         let id = self.stage.recorder.call(|id| Call { id, client, server, collection, request });
-        let unknown = |why| Outcome { id, answer: Answer::Unknown(why), token: None, stream: None };
-        let exchange = self.exchange(id, self.collection(collection), request, extras);
+        let unknown = |why| Outcome::new(id, Answer::Unknown(why));
+        let exchange = async {
+            let login = login.clone()?;
+            self.exchange(&login, id, self.collection(collection), request, extras).await
+        };
         let mut outcome = match timeout(REPLY_TIMEOUT, exchange).await {
             Ok(outcome) => outcome.unwrap_or_else(|error| unknown(error.to_string())),
             Err(_) => unknown(format!("no reply within {} s", REPLY_TIMEOUT.as_secs())),
@@ -70,6 +84,9 @@ impl Caller {
             *why = self.quotable(why);
         }
         self.stage.recorder.record(Entry::Reply { to: id, answer: outcome.answer.clone() });
+        if let (Ok(login), Answer::Refused(status)) = (&login, &outcome.answer) {
+            outcome.had_lapsed = connection.had_lapsed(login, *status).await.unwrap_or(true);
+        }
         if matches!(outcome.answer, Answer::Unknown(_) | Answer::Refused(_) | Answer::Garbled(_)) {
             self.move_on();
             sleep(BACK_OFF).await;
@@ -113,18 +130,19 @@ impl Caller {
 
     async fn exchange(
         &self,
+        login: &Login,
         id: OpId,
         collection: &Collection,
         request: Request,
         extras: Extras,
     ) -> Result<Outcome> {
-        let sent = self.stage.servers[self.server].send(collection.encode(id, request, extras)?);
+        let sent = login.send(collection.encode(id, request, extras)?);
         let (head, body) = sent.await?.into_parts();
         if matches!(request, Request::Watch { .. }) && head.status.is_success() {
-            return Ok(Outcome { id, answer: Answer::Watching, token: None, stream: Some(body) });
+            return Ok(Outcome { stream: Some(body), ..Outcome::new(id, Answer::Watching) });
         }
         let (answer, token) =
             collection.decode(request, head.status.as_u16(), &read_body(body).await?);
-        Ok(Outcome { id, answer, token, stream: None })
+        Ok(Outcome { token, ..Outcome::new(id, answer) })
     }
 }

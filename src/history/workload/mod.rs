@@ -12,17 +12,20 @@ mod watcher;
 mod witness;
 
 use std::path::Path;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use fastrand::Rng;
+use futures::FutureExt as _;
+use futures::future::select_all;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use self::caller::Caller;
+use self::caller::{Caller, Outcome};
 use self::client::Client;
 pub use self::collection::Collection;
 use self::watcher::{Temper, Watcher};
@@ -99,8 +102,28 @@ impl Workload {
     }
 
     /// Keeps the clients going for as long as `meanwhile` takes. If that fails, or `abort` is
-    /// cancelled, the history is left without an end.
+    /// cancelled, or kubesem has trouble of its own, the history is left without an end.
     pub async fn run(
+        &self,
+        meanwhile: impl Future<Output = Result<()>>,
+        abort: &CancellationToken,
+    ) -> Result<()> {
+        let mut work = pin!(self.work(meanwhile, abort));
+        let clients = self.stage.servers.iter().chain([&self.stage.target.client]);
+        let trouble = select_all(clients.map(|client| client.until_trouble().boxed()));
+        tokio::select! {
+            biased;
+            (trouble, ..) = trouble => {
+                abort.cancel();
+                // Whatever else went wrong follows from the trouble.
+                _ = work.await;
+                self.recorder().flush().and(Err(trouble.into()))
+            }
+            ending = &mut work => ending,
+        }
+    }
+
+    async fn work(
         &self,
         meanwhile: impl Future<Output = Result<()>>,
         abort: &CancellationToken,
@@ -190,8 +213,9 @@ async fn mark(caller: &mut Caller, collection: u8, key: Key, side: Side) -> Resu
     let create = Request::Write(Write { key, how: How::Create, slot: 0, side });
     let (give_up_at, mut request) = (Instant::now() + PATIENCE, create);
     loop {
-        let answer = caller.call(collection, request).await.answer;
-        let is_final = matches!(answer, Answer::Garbled(_) | Answer::Refused(401 | 403 | 405));
+        let Outcome { answer, had_lapsed, .. } = caller.call(collection, request).await;
+        let is_final =
+            !had_lapsed && matches!(answer, Answer::Garbled(_) | Answer::Refused(401 | 403 | 405));
         request = match answer {
             Answer::Object(state) => return Ok(state.version),
             _ if is_final || Instant::now() > give_up_at => {

@@ -1,0 +1,182 @@
+//! Keeping credentials fresh, and telling a 401 that is about them from one that is an answer.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::SetOnce;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::{Endpoint, Login, Source};
+use crate::api::Trouble;
+
+/// Credentials are renewed this long before they expire, or halfway there if that is later.
+const MARGIN: Duration = Duration::from_secs(30);
+const LEAST_APART: Duration = Duration::from_secs(1);
+const TOKEN_FILE_PERIOD: Duration = Duration::from_secs(60);
+
+/// How long credentials may stay refused, for a token file to be rewritten or an authentication
+/// webhook to come back.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// One user's dealings with one server.
+pub struct Session {
+    endpoint: Endpoint,
+    current: Mutex<Current>,
+    /// Held while credentials are being fetched.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    lapses: AtomicUsize,
+    pub trouble: Arc<SetOnce<Trouble>>,
+}
+
+#[derive(Clone)]
+struct Current {
+    login: Arc<Login>,
+    fetched: Instant,
+    renew_at: Option<Instant>,
+}
+
+impl Session {
+    pub fn new(endpoint: Endpoint) -> Result<Self> {
+        let trouble = Arc::default();
+        let login = Arc::new(Login::new(&endpoint, &trouble)?);
+        let current = Mutex::new(Current::new(login, &endpoint));
+        Ok(Self { endpoint, current, turn: Arc::default(), lapses: 0.into(), trouble })
+    }
+
+    /// How often the credentials were refused, and then renewed.
+    pub fn lapses(&self) -> usize {
+        self.lapses.load(Ordering::Relaxed)
+    }
+
+    /// What to send the next request with. It waits for a renewal only if it has expired.
+    pub async fn login(self: &Arc<Self>) -> Result<Arc<Login>, Trouble> {
+        self.ensure_not_lost()?;
+        let current = self.current().clone();
+        if current.is_due() {
+            if let Ok(turn) = Arc::clone(&self.turn).try_lock_owned() {
+                let session = Arc::clone(self);
+                tokio::spawn(async move {
+                    session.renew_if_due().await;
+                    drop(turn);
+                });
+            }
+            if current.login.has_expired() {
+                drop(self.turn.lock().await);
+            }
+        }
+        Ok(Arc::clone(&self.current().login))
+    }
+
+    /// Whether the server refuses `login` altogether. If so, it takes the session's newer one.
+    pub async fn has_lapsed(self: &Arc<Self>, login: &Login) -> Result<bool, Trouble> {
+        self.ensure_not_lost()?;
+        if !login.is_refused().await {
+            return Ok(false);
+        }
+        // A task, so that a caller that gives up does not kill a plugin that others wait for.
+        let session = Arc::clone(self);
+        _ = tokio::spawn(async move { session.recover().await }).await;
+        self.ensure_not_lost().map(|()| true)
+    }
+
+    async fn renew_if_due(&self) {
+        if !self.current().is_due() {
+            return;
+        }
+        // What there is serves until the server refuses it. That tries again, and tells the error.
+        if self.renew().await.is_err() {
+            let mut current = self.current();
+            let has_expired = current.login.has_expired();
+            *current = Current::new(Arc::clone(&current.login), &self.endpoint);
+            current.renew_at.take_if(|_| has_expired);
+        }
+    }
+
+    /// Ends with a login that the server takes, or with the credentials lost.
+    async fn recover(&self) {
+        let _turn = self.turn.lock().await;
+        let Current { login, fetched, .. } = self.current().clone();
+        if self.ensure_not_lost().is_err() || !login.is_refused().await {
+            return;
+        }
+        let give_up_at = Instant::now() + GRACE;
+        sleep_until(fetched + LEAST_APART).await;
+        loop {
+            let why = match (self.renew().await, &self.endpoint.source) {
+                (Ok(login), _) if !login.is_refused().await => {
+                    self.lapses.fetch_add(1, Ordering::Relaxed);
+                    return;
+                }
+                (Ok(_), None) => "the kubeconfig has no way to renew them".to_owned(),
+                (Ok(_), Some(Source::TokenFile(path))) => {
+                    format!("{} has no better token", path.display())
+                }
+                (Ok(_), Some(Source::Plugin(plugin))) => {
+                    format!("the credential plugin {} gives no better", plugin.program.display())
+                }
+                (Err(error), _) => format!("{error:#}"),
+            };
+            if Instant::now() > give_up_at {
+                _ = self.trouble.set(Trouble::LostCredentials(why));
+                return;
+            }
+            sleep(LEAST_APART).await;
+        }
+    }
+
+    /// Replaces the login, if only by one with the same credential.
+    async fn renew(&self) -> Result<Arc<Login>> {
+        let old = Arc::clone(&self.current().login);
+        let credential = match &self.endpoint.source {
+            Some(source) => source.fetch(&old.credential).await?,
+            None => old.credential.clone(),
+        };
+        let login = Arc::new(old.renewed(&self.endpoint, credential)?);
+        *self.current() = Current::new(Arc::clone(&login), &self.endpoint);
+        Ok(login)
+    }
+
+    fn ensure_not_lost(&self) -> Result<(), Trouble> {
+        match self.trouble.get() {
+            Some(lost @ Trouble::LostCredentials(_)) => Err(lost.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn current(&self) -> MutexGuard<'_, Current> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Current {
+    fn new(login: Arc<Login>, endpoint: &Endpoint) -> Self {
+        let wait = match endpoint.source {
+            Some(Source::TokenFile(_)) => Some(TOKEN_FILE_PERIOD),
+            _ => login.time_left().map(time_until_renewal),
+        };
+        let fetched = Instant::now();
+        Self { login, fetched, renew_at: wait.and_then(|wait| fetched.checked_add(wait)) }
+    }
+
+    fn is_due(&self) -> bool {
+        self.renew_at.is_some_and(|moment| moment <= Instant::now())
+    }
+}
+
+fn time_until_renewal(life: Duration) -> Duration {
+    (life - MARGIN.min(life / 2)).max(LEAST_APART)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn renewal_comes_before_expiry_and_never_in_a_tight_loop() {
+        for (life, wait) in [(900, 870), (60, 30), (50, 25), (1, 1), (0, 1)] {
+            assert_eq!(time_until_renewal(Duration::from_secs(life)).as_secs(), wait);
+        }
+    }
+}
