@@ -259,6 +259,10 @@ impl<'a> Run<'a> {
             number = planned + self.restarts.fetch_add(1, Ordering::Relaxed);
             restarts += 1;
         };
+        if Stay::is_cut_short(&self.cx, result.outcome.needs_attention()).await {
+            self.stop.cancel();
+            return None;
+        }
         let result = self.rights.excuse(result, &self.cx.target).await;
         self.waste.iter().for_each(|waste| waste.note(check, &result));
         symptom::remember(&result, &self.cx.shared.vitals);

@@ -2,14 +2,14 @@
 
 mod plugins;
 
-use std::io::{Read as _, Write as _};
-use std::net::TcpStream;
+use std::fs;
+use std::process::Command;
 
 use serde_json::json;
 
 use crate::kubeconfigs::shared_kubeconfig;
 use crate::support::checks::PLAIN;
-use crate::support::{Cluster, CommandExt as _, Mock, Reply, Request, Running, Sandbox};
+use crate::support::{Cluster, CommandExt as _, Front, Reply, Request, Running, Sandbox};
 
 /// The token of a new ServiceAccount that may do anything.
 pub fn admin_token(cluster: &Cluster, name: &str) -> String {
@@ -66,7 +66,7 @@ fn a_revoked_token_stops_a_stress_test() {
 /// The shared cluster behind a guard, and a sandbox whose `config` leads there.
 struct Guarded {
     sandbox: Sandbox,
-    guard: Mock,
+    guard: Front,
     _proxy: Running,
 }
 
@@ -79,7 +79,7 @@ impl Guarded {
         Self::new(sandbox, move |request| {
             if revokes(&request.line) {
                 number += 1;
-                std::fs::write(&file, format!("token-{number}\n")).unwrap();
+                fs::write(&file, format!("token-{number}\n")).unwrap();
             }
             request.headers.contains(&format!("authorization: Bearer token-{number}"))
         })
@@ -87,9 +87,10 @@ impl Guarded {
 
     fn new(sandbox: Sandbox, mut admits: impl FnMut(&Request) -> bool + Send + 'static) -> Self {
         let (proxy, real) = Cluster::shared().proxy("");
-        let guard = Mock::serving(move |request| match admits(request) {
-            true => forward(request, &real),
-            false => Reply::new(401, "Unauthorized"),
+        let guard = Front::meddling(&real, move |request| {
+            let is_admitted = admits(request);
+            request.headers.retain(|header| !header.starts_with("authorization"));
+            (!is_admitted).then(|| Reply::new(401, "Unauthorized"))
         });
         let mut config = shared_kubeconfig();
         config["clusters"][0]["cluster"] = json!({"server": guard.url});
@@ -98,25 +99,13 @@ impl Guarded {
         Self { sandbox, guard, _proxy: proxy }
     }
 
-    fn run(&self) -> std::process::Command {
+    fn run(&self) -> Command {
         self.sandbox.kubesem(&format!("run {PLAIN} --kubeconfig config"))
     }
 
     fn requests(&self, is_wanted: fn(&str) -> bool) -> Vec<String> {
         self.guard.requests().into_iter().filter(|line| is_wanted(line)).collect()
     }
-}
-
-fn forward(request: &Request, server: &str) -> Reply {
-    let mut server = TcpStream::connect(server.trim_start_matches("http://")).unwrap();
-    let headers = request.headers.iter().filter(|it| !it.starts_with("authorization"));
-    let headers: String = headers.map(|header| format!("{header}\r\n")).collect();
-    write!(server, "{} HTTP/1.0\r\n{headers}\r\n", request.line).unwrap();
-    server.write_all(&request.body).unwrap();
-    let mut reply = String::new();
-    server.read_to_string(&mut reply).unwrap();
-    let (head, body) = reply.split_once("\r\n\r\n").unwrap();
-    Reply::new(head[9..12].parse().unwrap(), body).header("Content-Type", "application/json")
 }
 
 /// Whether a request is in the namespace of a check, whose name ends in its number.
