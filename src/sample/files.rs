@@ -16,8 +16,10 @@ const MOST_OBJECTS: usize = 1000;
 const MOST_FOLDER_ENTRIES: usize = 10_000;
 /// The most that an API server takes in one request.
 const MOST_MEBIBYTES_EACH: usize = 3;
-/// A reply may have 100,000, and the server adds some of its own.
-const MOST_VALUES_EACH: usize = 90_000;
+/// A reply may have 100,000 values. With its managedFields, it has up to five for each one sent.
+const MOST_VALUES_EACH: usize = 20_000;
+/// The managedFields of a CRD do not go into its schemas.
+const MOST_VALUES_OF_CRD: usize = 90_000;
 
 /// Where an object was written.
 #[derive(Clone)]
@@ -74,41 +76,35 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
     Ok(objects)
 }
 
-/// Adds an object, or the items of a list.
+/// Adds an object, or the items of a list. To kubectl, that is anything with `items`.
 fn unpack(place: Place, mut value: Value, objects: &mut Vec<(Place, Value)>) -> Result<()> {
-    let Some(items) = take_items(&place, &mut value)? else {
-        ensure_sendable(&place, &value)?;
-        objects.push((place, value));
-        return Ok(());
-    };
-    for (index, item) in items.into_iter().enumerate() {
+    let items =
+        match &mut value {
+            Value::Array(items) => mem::take(items),
+            Value::Object(list) if list.contains_key("kind") && list.contains_key("items") => {
+                match list["items"].take() {
+                    Value::Null => Vec::new(),
+                    Value::Array(items) if items.iter().all(Value::is_object) => items,
+                    _ => return Err(place.fault(
+                        "kubectl takes whatever has `items` for a list, so they must be objects",
+                    )),
+                }
+            }
+            _ => return add(place, value, objects),
+        };
+    for (item, number) in items.into_iter().zip(1..) {
+        let place = Place { item: Some(number), ..place.clone() };
         if objects.len() > MOST_OBJECTS {
             break;
+        } else if value.is_array() {
+            unpack(place, item, objects)?;
+        } else if item["items"].is_array() {
+            return Err(place.fault("this has `items`, and kubectl takes no list inside a list"));
+        } else {
+            add(place, typed_by(&value, item), objects)?;
         }
-        let item = typed_by(&value, item);
-        unpack(Place { item: Some(index + 1), ..place.clone() }, item, objects)?;
     }
     Ok(())
-}
-
-/// The items of a list. To kubectl, that is any object with `items`, whatever its kind.
-fn take_items(place: &Place, value: &mut Value) -> Result<Option<Vec<Value>>> {
-    if let Value::Array(items) = value {
-        return Ok(Some(mem::take(items)));
-    }
-    let has_kind = value["kind"].is_string();
-    match value.get_mut("items").filter(|_| has_kind) {
-        None => Ok(None),
-        Some(Value::Array(items)) if items.iter().all(Value::is_object) => {
-            Ok(Some(mem::take(items)))
-        }
-        // Inside a list, only an array makes another.
-        Some(items) if place.item.is_some() && !items.is_array() => Ok(None),
-        Some(Value::Null) => Ok(Some(Vec::new())),
-        Some(_) => Err(place.fault(
-            "kubectl takes whatever has `items` for a list, and these are not a list of objects",
-        )),
-    }
 }
 
 /// The items of a PodList, unlike those of a List, do not say what they are.
@@ -123,12 +119,16 @@ fn typed_by(list: &Value, mut item: Value) -> Value {
     item
 }
 
-fn ensure_sendable(place: &Place, object: &Value) -> Result<()> {
-    let why = if Weight::of(object).values > MOST_VALUES_EACH {
-        format!("is beyond the limit of {MOST_VALUES_EACH} values for one sample")
+/// Adds an object, if it can be sent and read back.
+fn add(place: Place, object: Value, objects: &mut Vec<(Place, Value)>) -> Result<()> {
+    let is_crd = object["kind"] == "CustomResourceDefinition";
+    let most_values = if is_crd { MOST_VALUES_OF_CRD } else { MOST_VALUES_EACH };
+    let why = if Weight::of(&object).values > most_values {
+        format!("is beyond the limit of {most_values} values for one sample")
     } else if object.to_string().len() > MOST_MEBIBYTES_EACH << 20 {
         format!("is larger than {MOST_MEBIBYTES_EACH} MiB as JSON, which no API server takes")
     } else {
+        objects.push((place, object));
         return Ok(());
     };
     Err(place.fault(match (object["kind"].as_str(), object["metadata"]["name"].as_str()) {

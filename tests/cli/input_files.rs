@@ -8,6 +8,10 @@ use crate::support::{Cluster, CommandExt as _, KUBESEM, Sandbox};
 
 const A: &str = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: a\n";
 const B: &str = r#"{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "b"}}"#;
+const HISTORY: &str = r#"{"kubesemHistory":1,"target":"é","seed":1,"collections":["configmaps"],"promptnessMs":10000,"etcd":false}
+[1,{"call":{"id":1,"client":0,"server":0,"collection":0,"request":{"get":{"key":3,"stale":false}}}}]
+[2,{"reply":{"to":1,"answer":"missing"}}]
+"#;
 
 /// The flags that take a file.
 const READERS: [&str; 4] = ["--baseline", "--sample", "--kubeconfig", "--rerun-failed"];
@@ -68,12 +72,15 @@ fn a_wrong_sample_is_refused_with_its_file_and_line() {
         ("# Nothing.\n---\n".to_owned(), "there is no object in s"),
     ] {
         sandbox.write("s", &text);
-        sandbox.kubesem("run --sample s").exits(2).stderr_has(complaint);
+        sandbox.kubesem("run --cluster local --sample s").exits(2).stderr_has(complaint);
     }
     fs::write(sandbox.path("s"), b"a: 1\nb: caf\xe9").unwrap();
-    sandbox.kubesem("run --sample s").exits(2).stderr_has("s:2: this is not UTF-8");
-    sandbox.kubesem("run --sample absent").exits(2).stderr_has("cannot read absent");
-    sandbox.kubesem("run @samples").exits(2).stderr_has("it takes `--sample`");
+    sandbox.kubesem("run --cluster local --sample s").exits(2).stderr_has("s:2: this is not UTF-8");
+    sandbox
+        .kubesem("run --cluster local --sample absent")
+        .exits(2)
+        .stderr_has("cannot read absent");
+    sandbox.kubesem("run @samples --cluster local").exits(2).stderr_has("it takes `--sample`");
 }
 
 #[test]
@@ -117,6 +124,82 @@ fn a_stream_without_end_is_refused_by_every_reader() {
             .stderr_has("MiB, the limit for");
         sandbox.kubesem(&format!("run {flag} /dev/zero")).exits(2).stderr_has("MiB, the limit for");
     }
+}
+
+#[test]
+fn a_history_may_come_from_windows_or_through_a_pipe() {
+    let sandbox = Sandbox::new();
+    let check = |file| sandbox.kubesem(&format!("stress --check {file}"));
+    let piped = |writer| {
+        let mut shell = sandbox.command("sh");
+        shell.args(["-c", &format!(r#"{writer} | "$0" stress --check /dev/stdin"#), KUBESEM]);
+        shell
+    };
+    sandbox.write("clean", HISTORY);
+    let expected = check("clean").exits(3).stdout_has("1 operation").stdout.clone();
+
+    let windows = HISTORY.replace('\n', "\r\n") + "\r\n";
+    for saved in
+        [format!("\u{feff}{HISTORY}").into(), format!("{HISTORY}\n").into(), utf16(&windows)]
+    {
+        fs::write(sandbox.path("saved"), saved).unwrap();
+        assert_eq!(check("saved").exits(3).stdout, expected);
+    }
+    assert_eq!(piped("cat saved").exits(3).stdout, expected);
+    piped("(cat clean; yes '')").exits(2).stderr_has("beyond the limit of 1000 blank lines");
+    check("/dev/zero").exits(2).stderr_has("/dev/zero:1: the line is too long");
+}
+
+#[test]
+fn tiny_maps_are_refused_before_they_fill_the_memory() {
+    let sandbox = Sandbox::new();
+    let maps = r#"{"":{"":0}},"#.repeat(1_390_000);
+    let list = r#"ulimit -d 1048576 && exec "$0" list --sample f"#;
+    for text in [format!("[{maps}0]"), maps.replace(',', "\n"), format!("# YAML\n[{maps}0]")] {
+        sandbox.write("f", &text);
+        let run = sandbox.command("sh").args(["-c", list, KUBESEM]).exits(2);
+        run.stderr_has("beyond the limit of 500000 values");
+    }
+}
+
+#[test]
+fn samples_are_limited_one_by_one_and_together() {
+    let sandbox = Sandbox::new();
+    let with = |field: &str| B.replacen('{', &format!(r#"{{"field": {field}, "#), 1);
+    let zeros = |count| with(&format!("[{}0]", "0,".repeat(count)));
+    let refusal = |complaint| _ = sandbox.kubesem("list --sample f").exits(2).stderr_has(complaint);
+
+    sandbox.write("f/0.json", &with(&format!("\"{}\"", "x".repeat(3 << 20))));
+    refusal("f/0.json:1: ServiceAccount `b` is larger than 3 MiB");
+    sandbox.write("f/0.json", &zeros(20_000));
+    refusal("f/0.json:1: ServiceAccount `b` is beyond the limit of 20000 values");
+
+    let crd = include_str!("../../examples/samples/backups.crd.yaml");
+    let crd = |count| format!("{crd}zeros: [{}]", "0,".repeat(count));
+    sandbox.write("f/0.json", &crd(90_000));
+    refusal("`backups.example.com` is beyond the limit of 90000 values");
+    sandbox.write("f/0.json", &crd(89_000));
+    (10..31).for_each(|n| _ = sandbox.write(&format!("f/{n}.json"), &zeros(19_000)));
+    sandbox.kubesem("list --sample f").exits(0);
+    sandbox.write("f/31.json", &zeros(19_000));
+    refusal("f/31.json:1: with this, and any aliases written out, the input is beyond the limit");
+}
+
+#[test]
+fn the_reply_to_the_largest_sample_is_read() {
+    let sandbox = Sandbox::new();
+    let keys: String = (0..19_990).map(|n| format!("  k{n}: ''\n")).collect();
+    sandbox.write("f", &format!("{}data:\n{keys}", A.replace("ServiceAccount", "ConfigMap")));
+    Cluster::shared().run_as_kept(&sandbox, "sample --sample f").exits(0).stdout_has("1 passed");
+}
+
+#[test]
+fn a_pem_file_has_a_limit_too() {
+    let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
+    let [url, ..] = cluster.etcd_flags();
+    fs::File::create(sandbox.path("huge")).unwrap().set_len(2 << 20).unwrap();
+    let run = cluster.run_as_existing(&sandbox, &format!("{PLAIN} {url} --etcd-ca huge")).exits(2);
+    run.stderr_has("huge is larger than 1 MiB, the limit for a PEM file");
 }
 
 #[test]

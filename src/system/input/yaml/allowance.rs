@@ -3,6 +3,8 @@
 
 use serde_json::Value;
 
+use super::Fault;
+
 const MOST_VALUES: usize = 500_000;
 const MOST_MEBIBYTES: usize = 32;
 const MOST_LEVELS: usize = 100;
@@ -39,44 +41,32 @@ impl Weight {
 /// What has been built so far, from one file or from several.
 #[derive(Default)]
 pub struct Allowance {
-    spent: Weight,
+    values: usize,
+    bytes: usize,
 }
 
 impl Allowance {
     /// Makes room for something that is about to be built inside `depth` maps and lists.
-    pub(super) fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), String> {
-        self.spent = Weight {
-            values: self.spent.values + weight.values,
-            bytes: self.spent.bytes + weight.bytes,
-            levels: self.spent.levels.max(depth + weight.levels),
-        };
-        self.breach().map_or(Ok(()), Err)
-    }
-
-    /// Gives up on a text that the parser found to be nested beyond its own, higher limit.
-    pub(super) fn overflow(&mut self) -> String {
-        self.spent.levels = usize::MAX;
-        too_deep()
-    }
-
-    pub(super) fn is_exceeded(&self) -> bool {
-        self.breach().is_some()
-    }
-
-    fn breach(&self) -> Option<String> {
-        let Weight { values, bytes, levels } = self.spent;
-        if levels > MOST_LEVELS {
-            return Some(too_deep());
+    pub(super) fn spend(&mut self, weight: Weight, depth: usize, line: usize) -> Result<(), Fault> {
+        self.values += weight.values;
+        self.bytes += weight.bytes;
+        if depth + weight.levels > MOST_LEVELS {
+            return Err(Fault::too_deep(line));
         }
-        (values > MOST_VALUES || bytes > MOST_MEBIBYTES << 20).then(|| {
-            format!(
+        if self.values > MOST_VALUES || self.bytes > MOST_MEBIBYTES << 20 {
+            let cause = format!(
                 "with this, and any aliases written out, the input is beyond the limit of \
                  {MOST_VALUES} values or {MOST_MEBIBYTES} MiB"
-            )
-        })
+            );
+            return Err(Fault { line, cause, is_limit: true });
+        }
+        Ok(())
     }
 }
 
-fn too_deep() -> String {
-    format!("this is nested beyond the limit of {MOST_LEVELS} levels")
+impl Fault {
+    pub(super) fn too_deep(line: usize) -> Self {
+        let cause = format!("this is nested beyond the limit of {MOST_LEVELS} levels");
+        Self { line, cause, is_limit: true }
+    }
 }

@@ -19,7 +19,7 @@ pub fn documents(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>,
         let json = json.map_err(|error| fault(&error, 1))?.get();
         let start = values.byte_offset() - json.len();
         (line, counted_to) = (line - 1 + line_at(&text[counted_to..], start - counted_to), start);
-        allowance.spend(weigh(json), 0).map_err(|cause| Fault::new(line, cause))?;
+        allowance.spend(weigh(json), 0, line)?;
         let value = serde_json::from_str(json).map_err(|error| fault(&error, line))?;
         documents.push(Document { line, value });
     }

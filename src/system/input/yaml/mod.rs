@@ -3,6 +3,7 @@
 //! No message quotes the file, which may hold a secret anywhere.
 
 mod allowance;
+mod events;
 mod json;
 mod scalar;
 mod tree;
@@ -26,11 +27,12 @@ pub struct Document {
 struct Fault {
     line: usize,
     cause: String,
+    is_limit: bool,
 }
 
 impl Fault {
     fn new(line: usize, cause: impl Into<String>) -> Self {
-        Self { line, cause: cause.into() }
+        Self { line, cause: cause.into(), is_limit: false }
     }
 }
 
@@ -45,19 +47,7 @@ pub fn documents_within(
     text: &str,
     allowance: &mut Allowance,
 ) -> Result<Vec<Document>> {
-    // JSON values may follow one another, as jq prints them, and in YAML they may not.
-    let read = match text.trim_start().starts_with(['{', '[']).then(|| json::check(text)) {
-        None => yaml(text, allowance),
-        Some(Ok(())) => json::documents(text, allowance),
-        // The reading that came further is the one that was meant.
-        Some(Err(in_json)) => yaml(text, allowance).map_err(|in_yaml| {
-            if allowance.is_exceeded() {
-                return in_yaml;
-            }
-            cmp::max_by_key(in_yaml, in_json, |fault| fault.line)
-        }),
-    };
-    let mut documents = read.map_err(|it| fault(path, it.line, it.cause))?;
+    let mut documents = parse(text, allowance).map_err(|it| fault(path, it.line, it.cause))?;
     documents.retain(|document| !document.value.is_null());
     documents.iter_mut().for_each(|document| scalar::settle_numbers(&mut document.value));
     Ok(documents)
@@ -65,15 +55,26 @@ pub fn documents_within(
 
 /// Refuses text that is beyond the limits, and leaves its other faults to whoever reads it.
 pub fn ensure_within_limits(path: &Path, text: &str) -> Result<()> {
-    let mut allowance = Allowance::default();
-    match documents_within(path, text, &mut allowance) {
-        Err(error) if allowance.is_exceeded() => Err(error),
+    match parse(text, &mut Allowance::default()) {
+        Err(Fault { line, cause, is_limit: true }) => Err(fault(path, line, cause)),
         _ => Ok(()),
+    }
+}
+
+fn parse(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
+    // JSON values may follow one another, as jq prints them, and in YAML they may not.
+    match text.trim_start().starts_with(['{', '[']).then(|| json::check(text)) {
+        None => yaml(text, allowance),
+        Some(Ok(())) => json::documents(text, allowance),
+        // The reading that came further is the one that was meant.
+        Some(Err(in_json)) => yaml(text, allowance)
+            .map_err(|in_yaml| cmp::max_by_key(in_yaml, in_json, |it| (it.is_limit, it.line))),
     }
 }
 
 /// kubectl cuts a file at each line that starts with `---`, and only then parses the parts.
 fn yaml(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
+    let text = text.replace("\r\n", "\n");
     let (mut documents, mut start, mut end, mut lines_before) = (Vec::new(), 0, 0, 0);
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let rest = line.strip_prefix("---").map(str::trim);
@@ -96,31 +97,10 @@ fn part(
     lines_before: usize,
     allowance: &mut Allowance,
 ) -> Result<Option<Document>, Fault> {
-    let read = ensure_plain_characters(text).and_then(|()| tree::document(text, allowance));
-    match read {
+    match tree::document(text, allowance) {
         Ok(document) => Ok(document.map(|it| Document { line: lines_before + it.line, ..it })),
         Err(fault) => Err(Fault { line: lines_before + fault.line, ..fault }),
     }
-}
-
-/// Refuses the characters on which kubectl's YAML 1.1 and the parser's YAML 1.2 disagree.
-fn ensure_plain_characters(text: &str) -> Result<(), Fault> {
-    for (offset, character) in text.char_indices() {
-        let cause = match character {
-            ' '..='~' | '\t' | '\r' | '\n' => continue,
-            '\0' => "there is a zero byte here; save the file as UTF-8",
-            '\u{85}' | '\u{2028}' | '\u{2029}' => {
-                "kubectl takes the U+0085, U+2028 or U+2029 here for a line break; remove or escape it"
-            }
-            '\u{feff}' if text[..offset].ends_with('\n') => {
-                "kubectl takes the byte-order mark here for part of a key; remove it"
-            }
-            _ if character.is_control() => "there is a control character here; remove or escape it",
-            _ => continue,
-        };
-        return Err(Fault::new(line_at(text, offset), cause));
-    }
-    Ok(())
 }
 
 #[cfg(test)]

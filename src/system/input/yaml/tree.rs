@@ -6,28 +6,26 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
-use serde_saphyr::granit_parser::{
-    ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, options,
-};
+use serde_saphyr::granit_parser::{Event, ScalarStyle};
 
+use super::events::Events;
 use super::{Allowance, Document, Fault, Weight, scalar};
 
 /// The document in `text`, if it has one.
 pub fn document(text: &str, allowance: &mut Allowance) -> Result<Option<Document>, Fault> {
-    let parser = Parser::new_from_str_with_options(text, options! { emit_comments: false });
-    let mut builder = Builder { parser, allowance, anchors: HashMap::new(), line: 1 };
+    let mut builder = Builder { events: Events::new(text)?, allowance, anchors: HashMap::new() };
     // Even a part with nothing in it takes time.
     builder.spend(Weight { values: 1, ..Weight::default() }, 0)?;
     let mut document = None;
     loop {
-        match builder.next()? {
+        match builder.events.next()? {
             Event::StreamEnd => return Ok(document),
             event if !event.is_node() => {}
             _ if document.is_some() => {
                 return Err(builder.fault("kubectl ignores this document; put `---` before it"));
             }
             event => {
-                let line = builder.line;
+                let line = builder.events.line;
                 document = Some(Document { line, value: builder.value(event, 0)? });
             }
         }
@@ -35,21 +33,12 @@ pub fn document(text: &str, allowance: &mut Allowance) -> Result<Option<Document
 }
 
 struct Builder<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+    events: Events<'a>,
     allowance: &'a mut Allowance,
     anchors: HashMap<usize, Value>,
-    /// Where the last event starts.
-    line: usize,
 }
 
 impl<'a> Builder<'a> {
-    fn next(&mut self) -> Result<Event<'a>, Fault> {
-        let Some(next) = self.parser.next() else { return Ok(Event::StreamEnd) };
-        let (event, span) = next.map_err(|error| self.explain(&error))?;
-        self.line = span.start.line();
-        Ok(event)
-    }
-
     /// The value that starts with `event`, inside `depth` maps and lists.
     fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Fault> {
         let value = self.node(event, depth)?;
@@ -86,7 +75,7 @@ impl<'a> Builder<'a> {
         self.spend(Weight::default(), depth)?;
         let mut items = Vec::new();
         loop {
-            match self.next()? {
+            match self.events.next()? {
                 Event::SequenceEnd => return Ok(items.into()),
                 event => items.push(self.value(event, depth)?),
             }
@@ -98,14 +87,14 @@ impl<'a> Builder<'a> {
         self.spend(Weight::default(), depth)?;
         let mut fields = Map::new();
         loop {
-            let event = self.next()?;
+            let event = self.events.next()?;
             if event == Event::MappingEnd {
                 return Ok(fields.into());
             }
-            let (line, is_merge) = (self.line, is_merge(&event));
+            let (line, is_merge) = (self.events.line, is_merge(&event));
             let key = if is_merge { None } else { Some(self.node(event, depth)?) };
             let key = key.map(scalar::key).transpose().map_err(|cause| Fault::new(line, cause))?;
-            let event = self.next()?;
+            let event = self.events.next()?;
             let value = self.value(event, depth)?;
             match key {
                 Some(key) => _ = fields.insert(key, value),
@@ -115,23 +104,11 @@ impl<'a> Builder<'a> {
     }
 
     fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), Fault> {
-        self.allowance.spend(weight, depth).map_err(|cause| self.fault(cause))
+        self.allowance.spend(weight, depth, self.events.line)
     }
 
-    fn fault(&self, cause: impl Into<String>) -> Fault {
-        Fault::new(self.line, cause)
-    }
-
-    fn explain(&mut self, error: &ScanError) -> Fault {
-        let cause = match error.kind() {
-            ErrorKind::RecursionLimitExceeded => self.allowance.overflow(),
-            // The parser's own message quotes the character.
-            ErrorKind::UnexpectedCharacter { .. } => {
-                "a value that starts with this character needs quotes".to_owned()
-            }
-            _ => error.info(),
-        };
-        Fault::new(error.marker().line(), cause)
+    fn fault(&self, cause: &str) -> Fault {
+        Fault::new(self.events.line, cause)
     }
 }
 
