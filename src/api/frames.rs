@@ -17,6 +17,7 @@ use tokio_util::io::StreamReader;
 use super::body::{Size, TooLarge};
 use super::decode::parse_body;
 use super::protobuf;
+use crate::system::json::weight;
 
 pub(super) type Events = BoxStream<'static, io::Result<Value>>;
 type Chunks = BoxStream<'static, io::Result<Bytes>>;
@@ -27,6 +28,9 @@ const COMPRESSED_AT_ONCE: usize = 4 << 10;
 const SIZE: Size = Size::OBJECTS;
 
 const MOST_EVENTS: usize = 20_000;
+
+/// The memory that all the events of a watch may take, since a check may keep them.
+const HEAVIEST: usize = 64 << 20;
 
 /// Reads a body as what its headers say that it is.
 pub(super) fn events(content_type: &str, encoding: &str, body: Chunks) -> Events {
@@ -46,8 +50,17 @@ pub(super) fn events(content_type: &str, encoding: &str, body: Chunks) -> Events
 
 /// Breaks off a stream that has brought more than any check could have caused.
 pub(super) fn bounded(events: Events) -> Events {
-    let flood = || Err(io::Error::other(format!("more than {MOST_EVENTS} events")));
-    events.enumerate().map(move |(n, event)| if n < MOST_EVENTS { event } else { flood() }).boxed()
+    let mut total = 0;
+    let admit = move |(count, event): (usize, io::Result<Value>)| {
+        total += event.as_ref().map_or(0, weight);
+        let flood = match () {
+            () if count >= MOST_EVENTS => format!("more than {MOST_EVENTS} events"),
+            () if total > HEAVIEST => format!("more than {} MiB of events", HEAVIEST >> 20),
+            () => return event,
+        };
+        Err(io::Error::other(flood))
+    };
+    events.enumerate().map(admit).boxed()
 }
 
 /// Gives out what each chunk holds as soon as it is in, since the stream has no end to wait for.

@@ -10,13 +10,17 @@ use crate::storage::decode::{Envelope, PROTOBUF_MAGIC, TypeMeta, from_protobuf};
 
 pub(super) const MEDIA_TYPE: &str = "application/vnd.kubernetes.protobuf";
 
+/// An empty item is two bytes on the wire, and a thousand times that once decoded.
+const MOST_ITEMS: usize = 10_000;
+
 pub(super) fn decode(bytes: &[u8]) -> Option<Value> {
     let envelope = bytes.strip_prefix(PROTOBUF_MAGIC)?;
     let Envelope { type_meta, raw } = Envelope::decode(envelope).ok()?;
     let TypeMeta { api_version, kind } = type_meta?;
     let mut decoded = match kind.strip_suffix("List") {
         Some(item_kind) => {
-            let List { metadata, items } = List::decode(&*raw).ok()?;
+            let List { metadata, items } =
+                List::decode(&*raw).ok().filter(|list| list.items.len() <= MOST_ITEMS)?;
             let item = |raw| from_protobuf(&wrap(&api_version, item_kind, raw)).ok();
             let items: Option<Vec<_>> = items.into_iter().map(item).collect();
             json!({"metadata": metadata, "items": items?})

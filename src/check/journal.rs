@@ -1,6 +1,6 @@
 //! The record that one check keeps as it runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -9,7 +9,10 @@ use serde_json::Value;
 use super::pattern::Pattern;
 use super::tape::{Place, Ruling, Tape};
 use super::{Stop, Verdict, path};
-use crate::report::{Action, Expectation, Phase, Step, millis};
+use crate::report::{Action, Expectation, Phase, Step, abridged, millis};
+
+/// The memory that one check's steps may take. Beyond it, the oldest lose their bodies.
+const HEAVIEST: usize = 16 << 20;
 
 tokio::task_local! {
     static PHASE: Phase;
@@ -19,7 +22,7 @@ tokio::task_local! {
 #[derive(Clone)]
 pub struct Journal {
     started: Instant,
-    record: Arc<Mutex<Record>>,
+    draft: Arc<Mutex<Draft>>,
     pub tape: Tape,
 }
 
@@ -28,6 +31,31 @@ pub struct Record {
     pub steps: Vec<Step>,
     /// The question and the answer, by name.
     pub observations: BTreeMap<String, (String, Value)>,
+}
+
+/// A record that is being written.
+#[derive(Default)]
+struct Draft {
+    record: Record,
+    /// The weight of each of the latest steps, which are still whole.
+    weights: VecDeque<usize>,
+    total_weight: usize,
+}
+
+impl Draft {
+    /// Returns the index of the step.
+    fn push(&mut self, mut step: Step) -> usize {
+        let (steps, weight) = (&mut self.record.steps, step.action.weight());
+        steps.push(step);
+        self.weights.push_back(weight);
+        self.total_weight += weight;
+        while self.total_weight > HEAVIEST {
+            let oldest = steps.len() - self.weights.len();
+            steps[oldest].action.parts().lighten();
+            self.total_weight -= self.weights.pop_front().unwrap_or_default();
+        }
+        steps.len() - 1
+    }
 }
 
 /// A step of a journal, as the place that some value came from.
@@ -49,7 +77,7 @@ impl Default for Journal {
 
 impl Journal {
     pub fn on(tape: Tape) -> Self {
-        Self { started: Instant::now(), record: Arc::default(), tape }
+        Self { started: Instant::now(), draft: Arc::default(), tape }
     }
 
     /// The same record, for steps whose answers are not to be taped.
@@ -69,38 +97,40 @@ impl Journal {
 
     /// Adds a step. What it shows is taken to be the tape's latest answer.
     pub fn record(&self, action: Action) -> Origin {
-        let phase = Self::phase();
-        let steps = &mut self.lock().steps;
-        steps.push(Step { at_ms: millis(self.started.elapsed()), phase, action });
+        let (at_ms, phase) = (millis(self.started.elapsed()), Self::phase());
+        let step = self.lock().push(Step { at_ms, phase, action });
         let place = Place { take: self.tape.latest(), path: String::new() };
-        Origin { journal: self.clone(), step: steps.len() - 1, place, is_derived: false }
+        Origin { journal: self.clone(), step, place, is_derived: false }
     }
 
     pub fn observe(&self, name: &str, question: &str, answer: Value) {
-        self.lock().observations.insert(name.to_owned(), (question.to_owned(), answer));
+        let observation = (question.to_owned(), abridged(&answer));
+        self.lock().record.observations.insert(name.to_owned(), observation);
     }
 
     /// The index that the next step will have.
     pub fn position(&self) -> usize {
-        self.lock().steps.len()
+        self.lock().record.steps.len()
     }
 
     /// Files the steps from `position` on as an attempt that came too early.
     pub fn supersede(&self, position: usize) {
-        self.lock().steps[position..].iter_mut().for_each(|step| step.phase = Phase::Polling);
+        self.lock().record.steps[position..]
+            .iter_mut()
+            .for_each(|step| step.phase = Phase::Polling);
     }
 
     pub fn steps(&self) -> Vec<Step> {
-        self.lock().steps.clone()
+        self.lock().record.steps.clone()
     }
 
     pub fn take(&self) -> Record {
-        std::mem::take(&mut self.lock())
+        std::mem::take(&mut *self.lock()).record
     }
 
-    fn lock(&self) -> MutexGuard<'_, Record> {
+    fn lock(&self) -> MutexGuard<'_, Draft> {
         // A check that panicked still has its evidence reported.
-        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+        self.draft.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -137,8 +167,31 @@ impl Origin {
             expected: pattern.operand,
             actual,
             waited_ms: None,
-        };
+        }
+        .abridged();
         self.journal.record(Action::Expectation(expectation.clone()));
         if expectation.held { Ok(()) } else { Err(Stop::Missed(Box::new(expectation))) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_flood_of_steps_keeps_the_latest_whole() {
+        let journal = Journal::default();
+        let event = json!(vec!["x".repeat(1000); 60]);
+        (0..1000).for_each(|_| {
+            _ = journal.record(Action::WatchEvent { watch: 0, event: event.clone() })
+        });
+
+        let mut steps = journal.take().steps;
+
+        assert_eq!(json!(steps[0])["event"], "(not recorded: too much evidence)");
+        assert_eq!(json!(steps[999])["event"], event);
+        assert!(steps.iter_mut().map(|step| step.action.weight()).sum::<usize>() < 17 << 20);
     }
 }

@@ -10,23 +10,29 @@ use crate::check::pattern::Relation;
 /// The most of one body that is quoted. `results.json` has the rest.
 const BODY_WIDTH: usize = 1200;
 
+/// The most lines of a message, of a diff and of an exchange that are shown.
+const MOST_LINES: usize = 60;
+
 /// Lines in the manner of a diff: `-` marks what was expected, and `+` what came.
 pub fn explain_failure(check: &CheckResult) -> Vec<String> {
     let Some(missed) = &check.missed else {
-        return check
-            .message
-            .iter()
-            .flat_map(|message| message.lines())
-            .map(String::from)
-            .collect();
+        return cut(check.message.iter().flat_map(|it| it.lines()).map(String::from).collect());
     };
     let waited = missed.waited_ms.map(|waited| format!(", still after {}", seconds(waited)));
     let mut lines =
         vec![format!("@@ {}{} (- expected, + actual)", missed.subject, waited.unwrap_or_default())];
-    lines.extend(diff(missed));
+    // A file may have come from anywhere, and a diff takes quadratic time.
+    lines.extend(cut(diff(&missed.clone().abridged())));
     lines.push(String::new());
-    lines.extend(quote(&check.evidence.steps(), missed.about));
+    lines.extend(cut(quote(&check.evidence.steps(), missed.about)));
     lines
+}
+
+fn cut(lines: Vec<String>) -> Vec<String> {
+    let more = lines.len().saturating_sub(MOST_LINES);
+    let more = (more > 0).then(|| format!("  … {more} more lines are cut here. See results.json."));
+    let narrow = |line: &String| console::truncate_str(line, BODY_WIDTH + 2, "…").into_owned();
+    lines.iter().take(MOST_LINES).map(narrow).chain(more).collect()
 }
 
 fn diff(missed: &Expectation) -> Vec<String> {
@@ -41,6 +47,9 @@ fn diff(missed: &Expectation) -> Vec<String> {
     }
 
     let (expected, actual) = (format!("{:#}\n", missed.expected), format!("{actual}\n"));
+    if expected == actual {
+        return vec!["  They differ only in what is withheld or not recorded.".to_owned()];
+    }
     let diff = TextDiff::from_lines(expected.as_str(), actual.as_str());
     let hunks = diff.grouped_ops(3).into_iter().map(|hunk| {
         let changes = hunk.iter().flat_map(|operation| diff.iter_changes(operation));
@@ -59,9 +68,7 @@ fn diff(missed: &Expectation) -> Vec<String> {
 
 /// The step that a value came from, in full.
 fn quote(evidence: &[Step], index: usize) -> Vec<String> {
-    let body = |mark: &str, body: &Value| {
-        format!("{mark} {}", console::truncate_str(&fit(body), BODY_WIDTH, "…"))
-    };
+    let body = |mark: &str, body: &Value| format!("{mark} {}", fit(body));
     match evidence.get(index).map(|step| &step.action) {
         Some(Action::Http { request, response }) => {
             let mut lines = vec![format!("> {} {}", request.method, request.uri)];

@@ -8,6 +8,7 @@ use flate2::bufread::DeflateDecoder;
 use flate2::write::DeflateEncoder;
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::transcript::transcript;
@@ -26,38 +27,48 @@ pub enum Evidence {
 
 /// Compressed text.
 #[derive(Clone, Debug)]
-pub struct Deflated(Box<[u8]>);
+pub struct Deflated {
+    bytes: Box<[u8]>,
+    text_length: usize,
+}
 
 impl Deflated {
-    fn json_of(steps: &[Step]) -> io::Result<Self> {
+    fn new(text: &[u8]) -> Self {
         let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(&serde_json::to_vec(steps)?)?;
-        Ok(Self(encoder.finish()?.into()))
+        let deflated = encoder.write_all(text).and_then(|()| encoder.finish());
+        Self { bytes: deflated.expect("it writes to memory").into(), text_length: text.len() }
     }
 
     fn text(&self) -> String {
-        io::read_to_string(DeflateDecoder::new(&*self.0)).expect("it was made from text")
+        io::read_to_string(DeflateDecoder::new(&*self.bytes)).expect("it was made from text")
     }
 }
 
 impl Evidence {
+    /// The bytes that it takes in a results file.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Steps(steps) => json!(steps).to_string().len(),
+            Self::Packed { json, .. } => json.text_length,
+        }
+    }
+
     pub fn steps(&self) -> Cow<'_, [Step]> {
         match self {
             Self::Steps(steps) => Cow::Borrowed(steps),
-            // Only what is nested too deeply for a results file fails to read back.
-            Self::Packed { json, .. } => serde_json::from_str(&json.text()).unwrap_or_default(),
+            Self::Packed { json, .. } => {
+                serde_json::from_str(&json.text()).expect("it was made from steps")
+            }
         }
     }
 }
 
 impl CheckResult {
-    /// Packs the evidence, unless the check missed something: then it is going to be read.
     pub fn packed(self) -> Self {
-        if self.missed.is_some() {
-            return self;
-        }
-        let Ok(json) = Deflated::json_of(&self.evidence.steps()) else { return self };
-        Self { evidence: Evidence::Packed { json, transcript: transcript(&self) }, ..self }
+        let json = serde_json::to_vec(&self.evidence).expect("steps are plain data");
+        let evidence =
+            Evidence::Packed { json: Deflated::new(&json), transcript: transcript(&self) };
+        Self { evidence, ..self }
     }
 }
 
@@ -80,8 +91,6 @@ impl<'de> Deserialize<'de> for Evidence {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::report::{Outcome, Results};
 

@@ -3,6 +3,7 @@
 pub mod engine;
 pub mod files;
 pub mod input;
+pub mod json;
 pub mod open_files;
 pub mod pki;
 pub mod ports;

@@ -1,10 +1,14 @@
 //! What a check did and saw, step by step.
 
+mod abridge;
+mod parts;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use self::abridge::abridged;
 use crate::check::pattern::Relation;
 
 /// The subjects of the expectations that reports tell in a way of their own, such as the headline
@@ -165,35 +169,10 @@ impl Warning {
     }
 }
 
-/// A value as it is recorded: whole, unless a part of it is too large to be worth reading.
-pub fn abridged(value: &Value) -> Value {
-    const LONGEST_STRING: usize = 4 << 10;
-    const LARGEST_VALUE: usize = 64 << 10;
-
-    fn without_long_strings(value: &Value) -> Value {
-        match value {
-            Value::String(text) if text.len() > LONGEST_STRING => omitted(text.len()),
-            Value::Array(items) => items.iter().map(without_long_strings).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(key, value)| (key.clone(), without_long_strings(value)))
-                .collect(),
-            other => other.clone(),
-        }
-    }
-    fn omitted(bytes: usize) -> Value {
-        json!(format!("({} KiB, not recorded)", bytes >> 10))
-    }
-
-    let shorter = without_long_strings(value);
-    match shorter.to_string().len() {
-        size if size > LARGEST_VALUE => omitted(size),
-        _ => shorter,
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -204,13 +183,6 @@ mod tests {
             Warning::parse("mind the gap"),
             Warning { code: None, text: "mind the gap".into() }
         );
-    }
-
-    #[test]
-    fn only_what_is_large_is_left_out() {
-        let object = json!({"name": "a", "data": ["x".repeat(10 << 10)]});
-        assert_eq!(abridged(&object), json!({"name": "a", "data": ["(10 KiB, not recorded)"]}));
-        assert_eq!(abridged(&json!(vec![1; 40 << 10])), "(80 KiB, not recorded)");
     }
 
     #[test]
