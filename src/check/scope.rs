@@ -34,6 +34,13 @@ impl Scope {
         }
     }
 
+    /// Whether `namespace` is that of another check of this run.
+    pub fn is_of_another_check(&self, namespace: &str) -> bool {
+        let after_run =
+            namespace.strip_prefix("kubesem-").and_then(|it| it.strip_prefix(&self.run));
+        after_run.is_some() && !namespace.starts_with(&self.namespace)
+    }
+
     /// `text` with this scope's names replaced by ones that are the same on every run.
     pub fn anonymize(&self, text: &str) -> String {
         static GROUP: LazyLock<Regex> = LazyLock::new(|| {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::iter;
+use std::ops::Range;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -30,24 +32,47 @@ pub fn register(credential: &str) {
 
 /// `text` without the registered credentials, and without what has the shape of one.
 pub fn hide(text: &str) -> Cow<'_, str> {
+    hide_with(&[], text)
+}
+
+/// Like [`hide`], and without `more` secrets.
+pub fn hide_with<'t>(more: &[&Secrets], text: &'t str) -> Cow<'t, str> {
+    if text.len() < SHORTEST {
+        return text.into();
+    }
+    let credentials = CREDENTIALS.read().unwrap_or_else(PoisonError::into_inner);
+    // All are found before any is hidden, since what was left of one would not be known again.
+    let by_value = more.iter().copied().chain([&credentials.1]).flat_map(|it| it.find_in(text));
+    let mut places: Vec<_> = by_value.chain(find_shapes_in(text)).collect();
+    if places.is_empty() {
+        return text.into();
+    }
+    places.sort_by_key(|place| place.start);
+    let (mut shown, mut done) = (String::new(), 0);
+    for place in places {
+        if place.start >= done {
+            shown.extend([&text[done..place.start], WITHHELD]);
+        }
+        done = done.max(place.end);
+    }
+    (shown + &text[done..]).into()
+}
+
+fn find_shapes_in(text: &str) -> impl Iterator<Item = Range<usize>> {
     static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
         let shapes = [
-            r"(?<a>(?:Bearer|bearer|Basic) +)[A-Za-z0-9._~+/=:-]{16,}",
+            r"(?:Bearer|bearer|Basic) +([A-Za-z0-9._~+/=:-]{16,})",
             // A JSON Web Token, as it is and in base64.
-            r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*",
-            r"ZXlKaGJHY2[A-Za-z0-9+/=]{32,}",
-            r#"(?<b>://[^/?#@: "]*:)[^/?# "]+(?<c>@)"#,
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*",
+            r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)",
+            r"(ZXlKaGJHY2[A-Za-z0-9+/=]{32,})",
+            r#"://[^/?#@: "]*:([^/?# "]+)@"#,
+            r"(-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*)",
         ];
         Regex::new(&shapes.join("|")).expect("they are literals")
     });
-    let credentials = CREDENTIALS.read().unwrap_or_else(PoisonError::into_inner);
-    let text = credentials.1.hide(text);
-    if SHAPES.is_match(&text) {
-        SHAPES.replace_all(&text, format!("${{a}}${{b}}{WITHHELD}${{c}}")).into_owned().into()
-    } else {
-        text
-    }
+    // Hardly any text has one, and that is far quicker to learn than where it is.
+    let matches = SHAPES.is_match(text).then(|| SHAPES.captures_iter(text)).into_iter().flatten();
+    matches.filter_map(|groups| Some(groups.iter().flatten().last()?.range()))
 }
 
 /// Some secrets, each as it is, as JSON spells it, and in base64.
@@ -77,14 +102,14 @@ impl<'a> FromIterator<&'a str> for Secrets {
 }
 
 impl Secrets {
-    pub fn hide<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let (mut shown, mut rest) = (String::new(), text);
-        while let Some(head) = self.heads.as_ref().and_then(|heads| heads.find(rest)) {
-            shown.extend([&rest[..head.start()], WITHHELD]);
-            rest = &rest[head.start()..];
-            rest = &rest[self.longest_start_of(rest).max(head.len())..];
-        }
-        if shown.is_empty() { text.into() } else { (shown + rest).into() }
+    fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let mut done = 0;
+        iter::from_fn(move || {
+            let head = self.heads.as_ref()?.find(&text[done..])?;
+            let start = done + head.start();
+            done = start + self.longest_start_of(&text[start..]).max(head.len());
+            Some(start..done)
+        })
     }
 
     /// For how many bytes `text` reads like one of the secrets.
@@ -114,7 +139,7 @@ mod tests {
             (&format!("é{long}é{}…", &long[..50]), "é(withheld)é(withheld)…"),
             ("short", "short"),
         ] {
-            assert_eq!(secrets.hide(text), shown);
+            assert_eq!(hide_with(&[&secrets], text), shown);
         }
     }
 
@@ -122,6 +147,7 @@ mod tests {
     fn a_credential_is_known_by_its_value_or_its_shape() {
         register("registered-by-a-test\n");
         let token = "eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJkZWZhdWx0In0.c2ln";
+        register(&token.replace("c2ln", "b3Vycw"));
         for (text, shown) in [
             ("got registered-by-a-test.", "got (withheld)."),
             ("Bearer k8s-aws-v1.aHR0cHM6Ly9z", "Bearer (withheld)"),

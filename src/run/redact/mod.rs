@@ -1,0 +1,123 @@
+//! The last that is done to a result before anyone sees it: taking out what is secret.
+//!
+//! Secrets are found by where they stand, and then hidden by value wherever else they turn up. The
+//! console and every report are made from what this returns.
+
+mod private;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::{Value, json};
+
+use self::private::Private;
+use crate::check::{CHECK_LABEL, Check, Scope};
+use crate::report::{CheckResult, FATE, Results};
+use crate::sample::SampleKind;
+use crate::system::secrets::{self, Secrets, WITHHELD};
+
+#[derive(Default)]
+pub struct Redactor {
+    /// What the user's manifests hold, by the name of their kind.
+    of_samples: Mutex<HashMap<String, Arc<Private>>>,
+}
+
+impl Redactor {
+    pub fn redact(&self, check: &Check, mut result: CheckResult) -> CheckResult {
+        let sample = check.kind.as_ref().and_then(|kind| kind.users());
+        let scope = result.scope.clone();
+        // It names only fields, and a value of the user's may read like the name of one.
+        let fate = result.observations.remove_entry(FATE);
+
+        let mut parts = result.parts();
+        if let Some(scope) = &scope {
+            parts.received.iter_mut().for_each(|value| withhold_other_checks(value, scope));
+        }
+        let ours = parts.sent.iter().map(|it| &**it);
+        let ours = private::Ours::new(ours, parts.words.iter().map(|it| it.as_str()));
+        let added = Private::added(parts.received.iter().map(|it| &**it), &ours, sample);
+        let written = sample.map(|kind| self.written_in(kind)).unwrap_or_default();
+        let filter = Filter([&added, &written]);
+
+        parts.sent.into_iter().chain(parts.received).for_each(|it| filter.hide("", it));
+        parts.texts.into_iter().for_each(|text| hide(&filter.secrets(), text));
+        parts.words.into_iter().for_each(|text| hide(&[], text));
+        if let Some((name, Value::String(mut fate))) = fate {
+            hide(&[], &mut fate);
+            result.observations.insert(name, fate.into());
+        }
+        result
+    }
+
+    fn written_in(&self, kind: &SampleKind) -> Arc<Private> {
+        let mut known = self.of_samples.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = || Arc::new(Private::written_in(kind));
+        Arc::clone(known.entry(kind.name.clone()).or_insert_with(find))
+    }
+}
+
+/// Takes credentials out of what the target has told the run as a whole.
+pub fn redact_run(mut results: Results) -> Results {
+    let of_checks = results.checks.iter_mut().flat_map(|check| {
+        check.message.iter_mut().chain(&mut check.cause).chain(&mut check.leftovers)
+    });
+    let of_target = results.target.components.values_mut().chain(&mut results.target.flags);
+    of_checks.chain(of_target).chain(&mut results.notices).for_each(|text| hide(&[], text));
+    results
+}
+
+struct Filter<'a>([&'a Private; 2]);
+
+impl Filter<'_> {
+    fn secrets(&self) -> [&Secrets; 2] {
+        self.0.map(|private| &private.in_text)
+    }
+
+    /// `key` is that of the nearest field around `value`.
+    fn hide(&self, key: &str, value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                if fields.keys().any(|key| matches!(secrets::hide(key), Cow::Owned(_))) {
+                    let rename = |(key, it): (String, _)| (secrets::hide(&key).into_owned(), it);
+                    *fields = std::mem::take(fields).into_iter().map(rename).collect();
+                }
+                fields.iter_mut().for_each(|(key, field)| self.hide(key, field));
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide(key, item)),
+            _ if self.0.iter().any(|private| private.has_field(key, value)) => {
+                *value = WITHHELD.into();
+            }
+            Value::String(text) => hide(&self.secrets(), text),
+            _ => {}
+        }
+    }
+}
+
+fn hide(more: &[&Secrets], text: &mut String) {
+    if let Cow::Owned(hidden) = secrets::hide_with(more, text) {
+        *text = hidden;
+    }
+}
+
+/// A server that ignores a selector shows one check the objects of another, which may be samples.
+fn withhold_other_checks(value: &mut Value, scope: &Scope) {
+    let metadata = &value["metadata"];
+    let owner = metadata["namespace"].as_str().or(metadata["labels"][CHECK_LABEL].as_str());
+    let is_anothers = owner.is_some_and(|owner| scope.is_of_another_check(owner));
+    match value {
+        Value::Object(object) if is_anothers => {
+            let metadata = &object["metadata"];
+            let identity = ["name", "namespace", "uid", "resourceVersion"]
+                .into_iter()
+                .filter_map(|key| Some((key, metadata.get(key)?.clone())));
+            *value = json!({"metadata": identity.collect::<Value>(), "content": WITHHELD});
+        }
+        Value::Object(fields) => {
+            let inside = fields.iter_mut().filter(|(key, _)| *key == "items" || *key == "object");
+            inside.for_each(|(_, field)| withhold_other_checks(field, scope));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|it| withhold_other_checks(it, scope)),
+        _ => {}
+    }
+}
