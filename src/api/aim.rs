@@ -11,6 +11,8 @@ pub(super) enum Aim {
     /// The request only reads.
     Nothing,
     Object(Ref),
+    /// An object that a dry run is about, so that nothing is written.
+    Rehearsed(Ref),
     /// An object for the server to name. The name here is the prefix.
     Generated(Ref),
     /// Every object of a resource that the check's namespace holds, or that the cluster holds.
@@ -34,6 +36,7 @@ impl Aim {
                     claimed.push(object);
                 }
             }
+            Self::Rehearsed(_) => {}
             Self::Generated(prefix) => {
                 cx.claim(prefix)?;
                 cx.disclaim(prefix);
@@ -59,7 +62,7 @@ impl Aim {
     pub(super) fn address(&self, reply: &Value) -> Option<Ref> {
         match self {
             Self::Nothing | Self::Collection(_) => None,
-            Self::Object(object) => Some(object.clone()),
+            Self::Object(object) | Self::Rehearsed(object) => Some(object.clone()),
             Self::Generated(prefix) => {
                 Some(Ref { name: as_named_in(reply, prefix).name, ..prefix.clone() })
             }

@@ -29,6 +29,17 @@ impl Context {
         Call::new(self, Method::POST, path).aimed_at(Aim::Object(address)).body(JSON, json)
     }
 
+    /// Like [`Self::post`], without the labels that mark an object as the run's.
+    pub(crate) fn post_unmarked(&self, manifest: &Manifest) -> Call<'_> {
+        self.post(manifest).body(JSON, manifest.json.clone())
+    }
+
+    /// A dry run of creating an object that need not be the check's. On a cluster of the user's, the
+    /// caller must first have seen that a dry run stores nothing.
+    pub(crate) fn rehearse(&self, manifest: &Manifest) -> Call<'_> {
+        self.post_unmarked(manifest).aimed_at(Aim::Rehearsed(manifest.address.clone())).dry_run()
+    }
+
     /// Creates an object whose `generateName` is the manifest's name. The reply gives its address.
     pub fn post_generated(&self, manifest: impl Into<Manifest>) -> Call<'_> {
         let manifest = manifest.into();

@@ -1,8 +1,9 @@
 //! A CRD of the user's. Only ever a copy is installed, in an API group of the run's, so no CRD that
 //! is there is touched, and no operator acts on what is made of it.
 
+use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use regex::Regex;
@@ -18,6 +19,30 @@ pub struct SampleCrd {
     object: SampleObject,
     /// What it defines, at the storage version and in the group that the user gave.
     pub resource: Resource,
+    /// The earlier CRDs among the samples that have one of its names.
+    pub rivals: Vec<Arc<Self>>,
+}
+
+/// Which CRD has each name in each API group. As on a server, the first to ask for it does.
+#[derive(Default)]
+pub(super) struct Names(HashMap<(String, String), Arc<SampleCrd>>);
+
+impl Names {
+    /// Returns the CRD with its rivals.
+    pub fn take_for(&mut self, mut crd: SampleCrd) -> SampleCrd {
+        if !crd.is_meant_to_install() {
+            return crd;
+        }
+        let asker = Arc::new(crd.clone());
+        for name in asker.names() {
+            let key = (asker.resource.group.to_string(), name);
+            let holder = self.0.entry(key).or_insert_with(|| Arc::clone(&asker));
+            if holder.name != crd.name && crd.rivals.iter().all(|it| it.name != holder.name) {
+                crd.rivals.push(Arc::clone(holder));
+            }
+        }
+        crd
+    }
 }
 
 impl SampleCrd {
@@ -25,7 +50,7 @@ impl SampleCrd {
         object.group == CRDS.group && object.kind == CRDS.kind
     }
 
-    /// The server never sees the group and the name as they were written, so they are checked here.
+    /// The ids of checks are made from its names, before there is a server to judge them.
     pub fn new(object: SampleObject) -> Result<Self> {
         static GROUP: LazyLock<Regex> = LazyLock::new(|| {
             let label = "[a-z0-9]([a-z0-9-]*[a-z0-9])?";
@@ -56,7 +81,7 @@ impl SampleCrd {
             kind: kind.to_owned().leak(),
             namespaced: object.json["spec"]["scope"] != "Cluster",
         };
-        Ok(Self { object, resource })
+        Ok(Self { object, resource, rivals: Vec::new() })
     }
 
     pub fn is_meant_to_install(&self) -> bool {
@@ -78,6 +103,15 @@ impl SampleCrd {
         })
     }
 
+    /// All that it goes by, with the defaults that a server fills in.
+    fn names(&self) -> Vec<String> {
+        let (given, Resource { plural, kind, .. }) = (&self.json["spec"]["names"], &self.resource);
+        let or = |key: &str, default| given[key].as_str().map_or(default, String::from);
+        let short = given["shortNames"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let derived = [or("singular", kind.to_lowercase()), or("listKind", format!("{kind}List"))];
+        short.chain([*plural, *kind]).map(String::from).chain(derived).collect()
+    }
+
     /// The entry of `spec.versions` for a version that is served.
     pub fn served(&self, name: &str) -> Option<&Value> {
         versions(&self.json).find(|version| version["name"] == name && version["served"] == true)
@@ -86,7 +120,7 @@ impl SampleCrd {
     /// A copy in `group` that is to have no objects, and so never calls its webhook.
     pub fn to_install(&self, group: &str) -> Manifest {
         let name = format!("{}.{group}", self.resource.plural);
-        let copy = self.as_one_of(&CRDS, &name).with("/spec/group", group).without("/status");
+        let copy = self.detached(&CRDS).renamed(&name).with("/spec/group", group);
         match copy.json.pointer("/spec/conversion/webhook/clientConfig") {
             // The `caBundle` stays, since some releases will not serve a CRD whose own is a dummy.
             Some(config) if config["service"].is_object() => {

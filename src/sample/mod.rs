@@ -3,12 +3,14 @@
 mod conduct;
 mod definition;
 mod files;
+mod harmless;
 mod object;
 mod offer;
 mod once;
 mod pruning;
 mod serving;
 mod subject;
+mod surroundings;
 mod terms;
 
 use std::collections::BTreeSet;
@@ -18,13 +20,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexMap;
 
+use self::definition::Names;
 pub use self::definition::SampleCrd;
+use self::harmless::is_never_copied;
 pub use self::object::{Fate, SampleObject};
 pub use self::offer::Offer;
 pub use self::subject::Subjects;
 pub use self::terms::Terms;
 use crate::api::Kind;
-use crate::usage::usage;
 
 /// What follows an `@` to select every check that is about a sample.
 pub const ALL: &str = "samples";
@@ -50,33 +53,21 @@ pub struct SampleKind {
 
 impl Samples {
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let (mut kinds, mut notices) = (IndexMap::new(), Vec::new());
+        let (mut kinds, mut names) = (IndexMap::new(), Names::default());
         for (place, json) in files::objects(paths)? {
             let object = SampleObject::new(place, json)?;
-            if let Some(why) = object.why_unsafe() {
-                let SampleObject { place, kind, name, .. } = &object;
-                notices.push(format!("{kind} `{name}` at {place} is not tested: it {why}."));
-            } else if SampleCrd::is_one(&object) {
-                let crd = SampleCrd::new(object)?;
+            if SampleCrd::is_one(&object) {
+                let crd = names.take_for(SampleCrd::new(object)?);
                 SampleKind::entry(&mut kinds, &crd.resource.group, crd.resource.kind)
                     .define(crd)?;
             } else {
                 SampleKind::entry(&mut kinds, &object.group, object.kind).objects.push(object);
             }
         }
-        if let ([first, ..], true) = (&notices[..], kinds.is_empty()) {
-            return Err(usage!("--sample: there is nothing to test. {first}"));
-        }
 
         let mut kinds: Vec<_> = kinds.into_values().collect();
         name_apart(&mut kinds);
-        for crd in kinds.iter().filter_map(SampleKind::crd).filter(|crd| crd.has_webhook()) {
-            notices.push(format!(
-                "`{}` is tested only in its storage version, {}: its conversion webhook is not \
-                 there to be called.",
-                crd.name, crd.resource.version,
-            ));
-        }
+        let notices = kinds.iter().flat_map(SampleKind::notices).collect();
         Ok(Self { kinds: kinds.into_iter().map(Arc::new).collect(), notices })
     }
 }
@@ -89,7 +80,38 @@ impl SampleKind {
 
     /// Whether there is anything to try a generic rule with.
     pub fn has_specimens(&self) -> bool {
-        self.crd().is_some() || self.objects.iter().any(|it| it.expected != Fate::Refused)
+        let has_objects = self.objects.iter().any(|it| it.expected != Fate::Refused);
+        self.crd().is_some() || has_objects && !is_never_copied(&self.group, self.kind)
+    }
+
+    /// Whether an object has a `status` that a create may pass over.
+    pub fn leaves_status_untried(&self, object: &SampleObject) -> bool {
+        let version = self.crd().and_then(|crd| crd.served(object.version));
+        object.has_a_status() && version.is_none_or(|it| it["subresources"]["status"].is_object())
+    }
+
+    /// What the checks leave out.
+    fn notices(&self) -> Vec<String> {
+        let (kind, mut notices) = (self.kind, Vec::new());
+        if let Some(crd) = self.crd().filter(|crd| crd.has_webhook()) {
+            notices.push(format!(
+                "`{}` is tested only in its storage version, {}: its conversion webhook is not \
+                 there to be called.",
+                crd.name, crd.resource.version,
+            ));
+        }
+        if self.crds.is_empty() && is_never_copied(&self.group, kind) {
+            notices.push(format!(
+                "The generic rules are not tried on {kind}: a copy would act on the whole cluster."
+            ));
+        }
+        if let Some(first) = self.objects.iter().find(|it| self.leaves_status_untried(it)) {
+            notices.push(format!(
+                "The `status` of a {kind}, as at {}, is not tried: a create does not write it.",
+                first.place,
+            ));
+        }
+        notices
     }
 
     /// Whether upstream serves this with the same code as the standard kind of that name.

@@ -1,10 +1,10 @@
-//! One object of the user's, as it is to be sent.
+//! One object of the user's, as it was written.
 
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::files::Place;
 use crate::api::{Manifest, Resource};
@@ -23,7 +23,7 @@ pub enum Fate {
     Refused,
 }
 
-/// An object from a sample file, less what ties it to the cluster that it was copied from.
+/// An object from a sample file.
 #[derive(Clone)]
 pub struct SampleObject {
     pub place: Place,
@@ -68,130 +68,43 @@ impl SampleObject {
         let (version, kind) = (&*parts[2].to_owned().leak(), &*kind.to_owned().leak());
 
         remove(&mut json, &annotation(EXPECT));
-        match (group.as_str(), kind) {
-            ("", "PersistentVolumeClaim") => unbind(&mut json),
-            // What these take out may be the very reason for the refusal.
-            _ if expected == Fate::Refused => {}
-            ("", "Service") => drop_allocations(&mut json),
-            ("batch", "Job") => drop_generated_selector(&mut json),
-            _ => {}
-        }
-        detach(&mut json);
-        if (group.as_str(), kind) == ("", "Secret") {
-            conceal(&mut json);
+        if json["metadata"]["annotations"].as_object().is_some_and(|it| it.is_empty()) {
+            remove(&mut json, "/metadata/annotations");
         }
         Ok(Self { place, group, version, kind, name, expected, json })
     }
 
-    /// The object as one of `resource`, which may be in another API group than it names.
-    pub fn as_one_of(&self, resource: &Resource, name: &str) -> Manifest {
-        let manifest = Manifest { json: self.json.clone(), ..resource.manifest(name) };
-        manifest.with("/apiVersion", resource.api_version()).renamed(name)
+    /// What `kubectl create` would send, were the object one of `resource` in the check's namespace.
+    pub fn as_written(&self, resource: &Resource) -> Manifest {
+        let manifest = Manifest { json: self.json.clone(), address: resource.named(&self.name) };
+        let manifest = manifest.with("/apiVersion", resource.api_version());
+        manifest.without("/metadata/namespace").without("/metadata/resourceVersion")
     }
 
-    /// Why this is never sent, if it would act on more than the checks' own objects.
-    pub fn why_unsafe(&self) -> Option<&'static str> {
-        const CALLS: &str = "would have the server call a Service or judge others' requests";
-        const CHANGES: &str = "would change the cluster for all its users";
-        let is_default = self.json["globalDefault"] == true;
-        let takes_addresses = self.json["spec"]["externalIPs"][0].is_string();
-        match (self.group.as_str(), self.kind) {
-            ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Some(CALLS),
-            ("flowcontrol.apiserver.k8s.io", _)
-            | ("", "Namespace" | "Node" | "PersistentVolume")
-            | ("networking.k8s.io", "ServiceCIDR" | "IPAddress")
-            | ("storage.k8s.io", "VolumeAttachment" | "CSINode")
-            | ("resource.k8s.io", "ResourceSlice")
-            | ("certificates.k8s.io", "ClusterTrustBundle")
-            | ("rbac.authorization.k8s.io", "ClusterRoleBinding") => Some(CHANGES),
-            ("scheduling.k8s.io", "PriorityClass") if is_default => Some(CHANGES),
-            ("", "Service") if takes_addresses => Some(CHANGES),
-            _ => None,
+    /// Like [`Self::as_written`], less what ties it to the cluster that it may have come from.
+    pub fn detached(&self, resource: &Resource) -> Manifest {
+        let mut copy = self.as_written(resource).renamed(&self.name).without("/status");
+        if let Some(metadata) = copy.json["metadata"].as_object_mut() {
+            metadata.retain(|key, _| matches!(key.as_str(), "name" | "labels" | "annotations"));
         }
+        copy.without(&annotation("kubectl.kubernetes.io/last-applied-configuration"))
     }
-}
 
-/// Removes what `kubectl get` adds, and what points at things that are not here.
-fn detach(object: &mut Value) {
-    if let Some(metadata) = object["metadata"].as_object_mut() {
-        metadata.retain(|key, value| {
-            matches!(key.as_str(), "name" | "labels" | "annotations") && *value != json!({})
+    /// Whether the server would take the name of its namespace, which is never sent.
+    pub fn has_a_valid_namespace(&self) -> bool {
+        static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$").expect("it is a literal")
         });
-    }
-    // It repeats the whole object, a Secret's data too.
-    remove(object, &annotation("kubectl.kubernetes.io/last-applied-configuration"));
-}
-
-/// A copy of a claim must not take the volume that the original names.
-fn unbind(claim: &mut Value) {
-    remove(claim, "/spec/volumeName");
-    remove(claim, &annotation("pv.kubernetes.io/bind-completed"));
-    remove(claim, &annotation("pv.kubernetes.io/bound-by-controller"));
-}
-
-/// Only one Service can have an address or a node port.
-fn drop_allocations(service: &mut Value) {
-    if service["spec"]["clusterIP"] != "None" && service["spec"]["clusterIPs"][0] != "None" {
-        remove(service, "/spec/clusterIP");
-        remove(service, "/spec/clusterIPs");
-    }
-    remove(service, "/spec/healthCheckNodePort");
-    if let Some(Value::Array(ports)) = service.pointer_mut("/spec/ports") {
-        for port in ports {
-            remove(port, "/nodePort");
-        }
-    }
-}
-
-/// The server derives these from a Job's uid and name, and refuses those of another Job.
-fn drop_generated_selector(job: &mut Value) {
-    if job["spec"]["manualSelector"] == true {
-        return;
-    }
-    remove(job, "/spec/selector");
-    for path in ["/metadata/labels", "/spec/template/metadata/labels"] {
-        if let Some(Value::Object(labels)) = job.pointer_mut(path) {
-            labels.retain(|key, _| {
-                let key = key.trim_start_matches("batch.kubernetes.io/");
-                !matches!(key, "controller-uid" | "job-name")
-            });
-        }
-    }
-}
-
-/// What is sent goes into reports. Every type of Secret takes `{}` for a value.
-fn conceal(secret: &mut Value) {
-    for (field, stand_in) in [("data", "e30="), ("stringData", "{}")] {
-        match secret.get_mut(field) {
-            Some(Value::Object(values)) => values.values_mut().for_each(|it| *it = stand_in.into()),
-            Some(Value::Null) | None => {}
-            Some(other) => *other = stand_in.into(),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_service_loses_what_was_allocated_and_stays_headless() {
-        let mut service =
-            json!({"spec": {"clusterIP": "10.0.0.9", "ports": [{"port": 80, "nodePort": 30080}]}});
-        drop_allocations(&mut service);
-        assert_eq!(service, json!({"spec": {"ports": [{"port": 80}]}}));
-
-        let mut headless = json!({"spec": {"clusterIP": "None"}});
-        drop_allocations(&mut headless);
-        assert_eq!(headless, json!({"spec": {"clusterIP": "None"}}));
+        let namespace = &self.json["metadata"]["namespace"];
+        namespace.is_null() || namespace.as_str().is_some_and(|name| LABEL.is_match(name))
     }
 
-    #[test]
-    fn a_job_loses_what_was_generated() {
-        let labels =
-            json!({"app": "a", "job-name": "j", "batch.kubernetes.io/controller-uid": "1"});
-        let mut job = json!({"metadata": {"labels": labels}, "spec": {"selector": {}}});
-        drop_generated_selector(&mut job);
-        assert_eq!(job, json!({"metadata": {"labels": {"app": "a"}}, "spec": {}}));
+    /// Whether it came out of a cluster, as through `kubectl get`.
+    pub fn is_an_export(&self) -> bool {
+        self.json["metadata"]["uid"].is_string()
+    }
+
+    pub fn has_a_status(&self) -> bool {
+        self.json.get("status").is_some_and(|it| it.as_object().is_none_or(|it| !it.is_empty()))
     }
 }

@@ -33,7 +33,10 @@ pub struct Served {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     BuiltIn,
+    /// A CRD that the cluster has, and perhaps an operator for.
     Crd,
+    /// The run's own copy of a CRD among the samples.
+    CopyOfCrd,
     Aggregated,
 }
 
@@ -66,6 +69,10 @@ impl Served {
         Err(Stop::NotApplicable(why))
     }
 
+    pub fn is_custom(&self) -> bool {
+        matches!(self.origin, Origin::Crd | Origin::CopyOfCrd)
+    }
+
     pub fn advertises(&self, subresource: &str, verb: &str) -> bool {
         self.verbs.contains(&(subresource.to_owned(), verb.to_owned()))
     }
@@ -89,18 +96,6 @@ impl Context {
         };
         served.ensure_advertised("", "create")?;
         served.ensure_advertised("", "delete")?;
-        Ok(served)
-    }
-
-    /// Set-up: like [`Self::serve`], from a copy of the CRD that is this check's alone.
-    pub(super) async fn serve_alone(
-        &self,
-        crd: &SampleCrd,
-        version: &'static str,
-    ) -> Verdict<Served> {
-        let served = copy_in(self.group(), crd, version)?;
-        let what = format!("install a copy of {}", crd.name);
-        self.set_up(&what, self.install(crd, &served.resource)).await?;
         Ok(served)
     }
 
@@ -203,7 +198,7 @@ fn copy_in(group: &str, crd: &SampleCrd, version: &'static str) -> Verdict<Serve
     let verbs = VERBS.map(|verb| ("", verb)).into_iter().chain(of_parts);
     Ok(Served {
         resource: Resource { group: group.to_owned().into(), ..crd.resource.at(version) },
-        origin: Origin::Crd,
+        origin: Origin::CopyOfCrd,
         verbs: verbs.map(|(part, verb)| (part.to_owned(), verb.to_owned())).collect(),
     })
 }

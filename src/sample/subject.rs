@@ -7,9 +7,14 @@ use serde_json::{Value, json};
 
 use super::once::Onces;
 use super::serving::{Origin, Served};
-use super::{Fate, SampleKind, SampleObject, Terms};
+use super::{Fate, SampleKind, SampleObject, Terms, harmless};
 use crate::api::{Manifest, Object, TIME_TO_LEARN};
 use crate::check::{Capability, Context, Stop, Verdict, unpromised};
+use crate::system::json::count;
+
+/// A list of all the copies that a rule makes must be well within the limits of a reply.
+const MOST_VALUES: usize = 2000;
+const MOST_BYTES: usize = 100 << 10;
 
 /// What a run has learnt of the user's kinds.
 #[derive(Default)]
@@ -38,7 +43,7 @@ impl Context {
         let subject = self.set_up(&format!("get ready for {}", kind.kind), subject).await?;
 
         let Served { resource, origin, .. } = &subject.served;
-        if terms.leave_out(resource, *origin == Origin::Crd) {
+        if terms.leave_out(resource, subject.served.is_custom()) {
             return Err(Stop::NotApplicable("Is not a rule for this sort of kind."));
         }
         if *origin == Origin::Aggregated && terms.needs.contains(&Capability::Etcd) {
@@ -46,6 +51,7 @@ impl Context {
                 "Reads etcd, and an aggregated API has its own store.",
             ));
         }
+        self.guard_against_operators(&subject.served).await?;
         if terms.needs.contains(&Capability::Gc) {
             subject.served.ensure_advertised("", "watch")?;
         }
@@ -87,9 +93,12 @@ impl Context {
     ) -> Verdict<Arc<Subject>> {
         let served = self.serve(kind, version).await?;
         let resource = &served.resource;
-        let whole = object.map_or(resource.manifest(""), |it| self.to_send(it, &served, ""));
-        let whole = whole.without("/status");
+        let whole = object.map_or(resource.manifest(""), |it| harmless::copy(it, &served));
+        if count(&whole.json) > MOST_VALUES || whole.json.to_string().len() > MOST_BYTES {
+            return Err(Stop::NotApplicable(TOO_LARGE));
+        }
         self.admit(&whole).await?;
+        self.guard_against_operators(&served).await?;
         let named = |specimen: &Manifest, name: &str| {
             specimen.renamed(&if resource.namespaced { name.to_owned() } else { self.unique(name) })
         };
@@ -110,6 +119,13 @@ impl Context {
                     NAMED
                 }));
             }
+        }
+        let was_defused = object.is_some_and(|it| it.json["spec"] != specimen.json["spec"]);
+        if matches!(reply.code(), 400 | 403 | 422)
+            && was_defused
+            && served.origin != Origin::BuiltIn
+        {
+            return Err(Stop::NotApplicable(NOT_HARMLESS));
         }
         let what = format!("create a copy of the sample {}", kind.kind);
         let first = reply.expect_success().map_err(|stop| stop.in_set_up(&what))?;
@@ -160,3 +176,7 @@ const NO_SPECIMEN: &str = "Needs a valid object of the kind. Give one with `--sa
 const NAMED: &str = "Chooses the names of its objects, and the kind allows only some.";
 const ONLY_ONE: &str = "Makes several objects, and the server refuses a second copy of the sample. \
     Give one that holds nothing unique, such as a port or an address.";
+const TOO_LARGE: &str = "Makes many copies, and the sample is over 100 KiB or 2,000 values. Give a \
+    smaller one too.";
+const NOT_HARMLESS: &str = "Makes copies whose Pods cannot be scheduled, and the server refuses \
+    such a copy of the sample.";

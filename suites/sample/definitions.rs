@@ -1,13 +1,15 @@
-//! Each CRD is sent as a copy in an API group of the run's, so that none that is there is replaced.
+//! Each CRD is sent in a dry run, as it was written. Then a copy is installed, in an API group of the
+//! run's, so that none that is there is replaced.
 
 use std::sync::Arc;
 
 use super::{expect_fate, observe, statement};
 use crate::prelude::*;
-use crate::sample::SampleCrd;
+use crate::sample::{Fate, SampleCrd};
 
 pub fn check(crd: &SampleCrd, rule: &str) -> Check {
-    let draft = check!(meets_its_fate, Arc::new(crd.clone())).row(rule, &statement(crd));
+    let statement = statement(crd, false);
+    let draft = check!(meets_its_fate, Arc::new(crd.clone())).row(rule, &statement);
     draft.documented(sources::CRD_CREATION).noting(format!("It is at {}.", crd.place))
 }
 
@@ -16,12 +18,39 @@ async fn meets_its_fate(cx: Context, crd: Arc<SampleCrd>) -> Verdict {
     let offer = cx.offer_definition(&crd).await?;
     observe(&cx, &crd, &offer.fate());
     expect_fate(&offer, crd.expected)?;
-    if !crd.is_meant_to_install() {
+    if crd.expected == Fate::Refused {
         return Ok(());
     }
 
-    let established = json!({"type": "Established", "status": "True"});
-    let is_established = |crd: &Object| crd.expect("/status/conditions", including(&established));
-    let waited = cx.expect_soon(&offer.reply.expect_success()?, is_established).await;
-    waited.map(drop).inspect_err(|_| observe(&cx, &crd, "accepted, but never established"))
+    let has = |condition: &str| including(json!({"type": condition, "status": "True"}));
+    for rival in &crd.rivals {
+        let installed = cx.given(rival.to_install(cx.group())).await?;
+        let has_names = |it: &Object| it.expect("/status/conditions", has("NamesAccepted"));
+        cx.set_up("let it take its names", cx.expect_soon(&installed, has_names)).await?;
+    }
+    let created = cx.post(crd.to_install(cx.group())).await?;
+    let copy = created.expect_success().inspect_err(|_| {
+        observe(&cx, &crd, &format!("refused ({})", created.code()));
+    })?;
+
+    let is_named =
+        |it: &Object| it.expect("/status/conditions", including(json!({"type": "NamesAccepted"})));
+    let established = async {
+        let named = cx.expect_soon(&copy, is_named).await?;
+        named.expect("/status/conditions", has("NamesAccepted")).inspect_err(|_| {
+            observe(&cx, &crd, &format!("accepted, but never established: {}", clash(&named)));
+        })?;
+        let is_established = |it: &Object| it.expect("/status/conditions", has("Established"));
+        cx.expect_soon(&copy, is_established).await.map(drop)
+    };
+    observe(&cx, &crd, "accepted, but never established");
+    established.await.inspect(|()| observe(&cx, &crd, &offer.fate()))
+}
+
+/// Such as `ShortNamesConflict, "f" is already in use`.
+fn clash(crd: &Object) -> String {
+    let conditions = crd.json()["status"]["conditions"].as_array().into_iter().flatten();
+    let of_names = conditions.filter(|condition| condition["type"] == "NamesAccepted");
+    let words = of_names.flat_map(|it| [&it["reason"], &it["message"]]).filter_map(Value::as_str);
+    words.collect::<Vec<_>>().join(", ")
 }

@@ -22,14 +22,15 @@ pub fn checks(kinds: &[Arc<Kind>]) -> Vec<Check> {
         taken.clear();
         for object in &sample.objects {
             let rule = unused(&segment(&object.name), &mut taken);
-            of_objects.push(objects::check(object, &rule).about(kind));
+            of_objects.push(objects::check(object, sample, &rule).about(kind));
         }
     }
     [of_definitions, of_objects].concat()
 }
 
-fn statement(object: &SampleObject) -> String {
+fn statement(object: &SampleObject, is_status_untried: bool) -> String {
     let fate = match object.expected {
+        Fate::Accepted if is_status_untried => "is accepted, though its `status` is not tried",
         Fate::Accepted => "is accepted with all its fields",
         Fate::Pruned => "is accepted, less some of its fields",
         Fate::Refused => "is refused",

@@ -1,13 +1,14 @@
-//! Each object is created once, as it was written, but for its namespace.
+//! Each object is sent as it was written, but for its namespace: in a dry run, unless it is harmless.
 
 use std::sync::Arc;
 
 use super::{expect_fate, observe, statement};
 use crate::prelude::*;
-use crate::sample::{Fate, SampleObject};
+use crate::sample::{Fate, SampleKind, SampleObject};
 
-pub fn check(object: &SampleObject, rule: &str) -> Check {
-    let draft = check!(meets_its_fate, Arc::new(object.clone())).row(rule, &statement(object));
+pub fn check(object: &SampleObject, kind: &SampleKind, rule: &str) -> Check {
+    let statement = statement(object, kind.leaves_status_untried(object));
+    let draft = check!(meets_its_fate, Arc::new(object.clone())).row(rule, &statement);
     let source = if object.expected == Fate::Pruned {
         sources::CRD_PRUNING
     } else {

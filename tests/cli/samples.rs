@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::sample_verdicts::fate;
 use crate::support::{Cluster, CommandExt as _, Front, Sandbox, wait_for};
 
 const CRD: &str = include_str!("../../examples/samples/backups.crd.yaml");
@@ -15,11 +16,6 @@ fn with_samples(sandbox: Sandbox, crd: &str, objects: &str) -> Sandbox {
     sandbox.write("s/crd.yaml", crd);
     sandbox.write("s/objects.yaml", objects);
     sandbox
-}
-
-fn fate(sandbox: &Sandbox, id: &str) -> (String, Value) {
-    let results = sandbox.results();
-    (results.outcome(id).to_owned(), results.check(id)["observations"]["sample-fate"].clone())
 }
 
 #[test]
@@ -58,7 +54,7 @@ fn an_object_that_meets_another_fate_than_it_is_marked_with_is_reported() {
     for (name, outcome, answer) in [
         ("nightly", "fail", json!("accepted")),
         ("keeps-nothing", "fail", json!("refused (422): spec.keep")),
-        ("from-an-old-chart", "differs", json!("pruned: spec.compress")),
+        ("from-an-old-chart", "fail", json!("refused (400): spec.compress")),
         ("old", "skipped", Value::Null),
     ] {
         let id = format!("sample::objects::{name}@backups");
@@ -70,6 +66,8 @@ fn an_object_that_meets_another_fate_than_it_is_marked_with_is_reported() {
 fn a_matrix_says_on_which_releases_the_crd_installs() {
     // CEL has had `isIP` since 1.31.
     let crd = CRD.replace("rule: self == oldSelf", "rule: '!isIP(self.database)'");
+    let crd: String =
+        crd.split_inclusive('\n').filter(|it| !it.contains("selectableFields")).collect();
     let sandbox = with_samples(Sandbox::for_booting(), &crd, OBJECTS);
     let mut matrix = sandbox.kubesem("matrix sample --sample s --cluster local --out m");
 
@@ -103,10 +101,10 @@ fn a_cluster_of_the_users_takes_them_only_with_leave_and_keeps_its_own_crd() {
         cluster.run_as_existing(&sandbox, &format!("sample {WRITES}@backups {flags}"))
     };
 
-    run("--sample s").exits(3).stdout_has("Allow that with `--disruptive`");
+    run("--sample s").exits(3).stdout_has("Allow that with `--allow-samples`");
     assert!(sandbox.results().checks().iter().all(|check| check["skipReason"] == "disruptive"));
 
-    run("--sample s --disruptive --strict")
+    run("--sample s --allow-samples --strict")
         .exits(0)
         .stdout_has("5 passed")
         .never_says("could not remove");
@@ -116,7 +114,7 @@ fn a_cluster_of_the_users_takes_them_only_with_leave_and_keeps_its_own_crd() {
     });
 
     // Without a CRD among the samples, the one that is there is what is tested.
-    run("--sample s/objects.yaml --disruptive").exits(1).stdout_has("3 passed, 1 failed");
+    run("--sample s/objects.yaml --allow-samples").exits(1).stdout_has("3 passed, 1 failed");
     assert_eq!(fate(&sandbox, "sample::objects::keeps-nothing@backups").1, "accepted");
     assert_eq!(snapshot(), before);
     assert_eq!(cluster.kubectl("get backups.live.example.com -A -o name"), "");
@@ -135,7 +133,7 @@ fn a_verb_that_discovery_does_not_advertise_is_never_sent() {
     });
     let sandbox = Sandbox::new();
     sandbox.write("s.json", &ingress.to_string());
-    let selection = format!("{WRITES}@samples list@samples --sample s.json --disruptive");
+    let selection = format!("{WRITES}@samples list@samples --sample s.json --allow-samples");
 
     let run = sandbox.kubesem(&format!("run {selection} --server {}", server.url)).exits(0);
 
@@ -178,7 +176,7 @@ items:
 
     let run = Cluster::shared().run_as_kept(&sandbox, &selection).exits(0);
 
-    run.stdout_has("`guard` at s.yaml:2, item 4 is not tested");
+    run.stdout_has("The generic rules are not tried on ValidatingWebhookConfiguration");
     let results = sandbox.results();
     assert_eq!(results.outcome("sample::objects::db@statefulsets"), "pass");
     assert_eq!(results.outcome(&format!("{DELETES}@secrets.core")), "pass");

@@ -101,7 +101,7 @@ impl Cluster {
         fs::read_to_string(Path::new(self.access("/kubeconfig")).with_file_name(name)).unwrap()
     }
 
-    fn kubectl_command(&self, arguments: &str) -> Command {
+    pub fn kubectl_command(&self, arguments: &str) -> Command {
         let mut kubectl = self.home.command(self.binary("kubectl"));
         kubectl.env("KUBECONFIG", self.access("/kubeconfig")).args(arguments.split_whitespace());
         kubectl
