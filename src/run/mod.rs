@@ -1,5 +1,6 @@
 //! The engine: which checks run, in what order, and what becomes of each.
 
+mod allowance;
 mod baseline;
 mod causes;
 mod conclude;
@@ -9,6 +10,7 @@ mod lane;
 mod permission;
 mod playback;
 mod reach;
+mod redact;
 mod selection;
 mod stay;
 mod symptom;
@@ -23,12 +25,14 @@ use std::time::Instant;
 use futures::{StreamExt as _, stream};
 use tokio_util::sync::CancellationToken;
 
+use self::allowance::Allowance;
 pub use self::baseline::Baseline;
 use self::execute::Attempt;
 use self::gate::Gate;
 use self::lane::Lane;
 use self::permission::Rights;
 pub use self::playback::Playback;
+use self::redact::{Redactor, redact_run};
 #[cfg(test)]
 pub use self::selection::find;
 pub use self::selection::{Catalogue, select};
@@ -73,9 +77,11 @@ pub struct Run<'a> {
     on_result: &'a (dyn Fn(&CheckResult) + Sync),
     on_playback: Option<&'a (dyn Fn(Playback) + Sync)>,
     adds_canaries: bool,
-    packs_evidence: bool,
     /// How often a check was started again, because the credentials lapsed under it.
     restarts: AtomicUsize,
+    redactor: Redactor,
+    /// `None` if the evidence is kept whole, and not packed.
+    allowance: Option<Allowance>,
 }
 
 /// A check, and its place in the run.
@@ -101,8 +107,9 @@ impl<'a> Run<'a> {
             on_result,
             on_playback: None,
             adds_canaries: true,
-            packs_evidence: false,
             restarts: AtomicUsize::new(0),
+            redactor: Redactor::default(),
+            allowance: None,
         }
     }
 
@@ -113,7 +120,7 @@ impl<'a> Run<'a> {
 
     /// Keeps the results in little memory, ready to be written.
     pub fn for_reports(self) -> Self {
-        Self { packs_evidence: true, ..self }
+        Self { allowance: Some(Allowance::default()), ..self }
     }
 
     /// Keeps the tape of each check that runs.
@@ -176,7 +183,7 @@ impl<'a> Run<'a> {
 
         let mut target = self.cx.target.info.clone();
         target.capabilities.retain(|capability| gate.has(*capability));
-        Results {
+        redact_run(Results {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),
             run_id: self.cx.scope.run.clone(),
@@ -189,7 +196,7 @@ impl<'a> Run<'a> {
             stale_entries: Vec::new(),
             sections: sections(&checks),
             checks,
-        }
+        })
     }
 
     async fn lane(
@@ -270,7 +277,11 @@ impl<'a> Run<'a> {
             let (check, run) = (check.clone(), self.cx.clone());
             on_playback(Playback { check, takes: tape.eject(), run, number });
         }
-        Some(if self.packs_evidence { result.packed() } else { result })
+        let result = self.redactor.redact(check, result);
+        Some(match &self.allowance {
+            Some(allowance) => allowance.pack(result),
+            None => result,
+        })
     }
 }
 
