@@ -38,10 +38,10 @@ pub fn write(folder: &Path, cluster: &Value, user: &Value) -> Result<PathBuf> {
 /// Reads `context`, or the current context, of the kubeconfig at `path`.
 pub fn read(path: &Path, context: Option<&str>) -> Result<Endpoint> {
     let read = || {
-        let documents = yaml::documents(path, &input::text(path, LIMIT)?)?;
-        let first = documents.first().context("it is empty")?;
+        let first = yaml::first_document(path, &input::text(path, LIMIT)?)?;
+        let first = first.context("it is empty")?;
         let path = path::absolute(path)?;
-        let file = Section::new("the file".to_owned(), &first.value, files::folder_of(&path))?;
+        let file = Section::new("the file".to_owned(), &first, files::folder_of(&path))?;
         endpoint(&file, context)
     };
     read().map_err(|why| usage!("cannot use the kubeconfig {}: {why:#}", path.display()))

@@ -15,6 +15,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 pub use self::allowance::{Allowance, Weight};
+use self::tree::Builder;
 use super::{fault, line_at};
 
 /// A document that is not empty.
@@ -53,12 +54,12 @@ pub fn documents_within(
     Ok(documents)
 }
 
-/// Refuses text that is beyond the limits, and leaves its other faults to whoever reads it.
-pub fn ensure_within_limits(path: &Path, text: &str) -> Result<()> {
-    match parse(text, &mut Allowance::default()) {
-        Err(Fault { line, cause, is_limit: true }) => Err(fault(path, line, cause)),
-        _ => Ok(()),
-    }
+/// The first document, unless it is empty. That is all that kubectl reads of a kubeconfig.
+pub fn first_document(path: &Path, text: &str) -> Result<Option<Value>> {
+    let mut allowance = Allowance::default();
+    let first = Builder::new(text, &mut allowance).and_then(|mut it| it.next_document());
+    let first = first.map_err(|it| fault(path, it.line, it.cause))?;
+    Ok(first.map(|document| document.value).filter(|value| !value.is_null()))
 }
 
 fn parse(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
@@ -97,7 +98,13 @@ fn part(
     lines_before: usize,
     allowance: &mut Allowance,
 ) -> Result<Option<Document>, Fault> {
-    match tree::document(text, allowance) {
+    const IGNORED: &str =
+        "kubectl ignores this document; it needs `---` before it, and lines that end in LF or CRLF";
+    let only_document = |mut builder: Builder<'_>| {
+        let first = builder.next_document()?;
+        builder.next_document()?.map_or(Ok(first), |second| Err(Fault::new(second.line, IGNORED)))
+    };
+    match Builder::new(text, allowance).and_then(only_document) {
         Ok(document) => Ok(document.map(|it| Document { line: lines_before + it.line, ..it })),
         Err(fault) => Err(Fault { line: lines_before + fault.line, ..fault }),
     }
@@ -119,6 +126,13 @@ mod tests {
         let expected = Ok(vec![(3, json!({"a": 1})), (7, json!({"b": 2}))]);
         assert_eq!(read("# c\r\n---\r\na: 1\r\n---\r\n# none\r\n---\r\nb: 2\r\n---\r\n"), expected);
         assert_eq!(read("\n\n{\n\t\"a\": 1\n}\n\n{\"b\": 2}"), expected);
+    }
+
+    #[test]
+    fn the_first_document_is_read_whatever_follows_it() {
+        for text in ["%YAML 1.1\n--- {a: [1]}\n---\nb: [", "{\n\t\"a\": [\n\t\t1\n\t]\n}\n"] {
+            assert_eq!(first_document("f".as_ref(), text).unwrap(), Some(json!({"a": [1]})));
+        }
     }
 
     #[test]

@@ -11,34 +11,33 @@ use serde_saphyr::granit_parser::{Event, ScalarStyle};
 use super::events::Events;
 use super::{Allowance, Document, Fault, Weight, scalar};
 
-/// The document in `text`, if it has one.
-pub fn document(text: &str, allowance: &mut Allowance) -> Result<Option<Document>, Fault> {
-    let mut builder = Builder { events: Events::new(text)?, allowance, anchors: HashMap::new() };
-    // Even a part with nothing in it takes time.
-    builder.spend(Weight { values: 1, ..Weight::default() }, 0)?;
-    let mut document = None;
-    loop {
-        match builder.events.next()? {
-            Event::StreamEnd => return Ok(document),
-            event if !event.is_node() => {}
-            _ if document.is_some() => {
-                return Err(builder.fault("kubectl ignores this document; put `---` before it"));
-            }
-            event => {
-                let line = builder.events.line;
-                document = Some(Document { line, value: builder.value(event, 0)? });
-            }
-        }
-    }
-}
-
-struct Builder<'a> {
+/// Builds the documents of a text, one by one.
+pub struct Builder<'a> {
     events: Events<'a>,
     allowance: &'a mut Allowance,
     anchors: HashMap<usize, Value>,
 }
 
 impl<'a> Builder<'a> {
+    pub fn new(text: &'a str, allowance: &'a mut Allowance) -> Result<Self, Fault> {
+        // Even a text with nothing in it takes time.
+        allowance.spend(Weight { values: 1, ..Weight::default() }, 0, 1)?;
+        Ok(Self { events: Events::new(text)?, allowance, anchors: HashMap::new() })
+    }
+
+    pub fn next_document(&mut self) -> Result<Option<Document>, Fault> {
+        loop {
+            match self.events.next()? {
+                Event::StreamEnd => return Ok(None),
+                event if event.is_node() => {
+                    let line = self.events.line;
+                    return Ok(Some(Document { line, value: self.value(event, 0)? }));
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// The value that starts with `event`, inside `depth` maps and lists.
     fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Fault> {
         let value = self.node(event, depth)?;
