@@ -22,7 +22,8 @@ OFFLINE := scripts/offline-kind.sh --kubernetes $(KUBERNETES) --
 OFFLINE_KIND := --cluster kind --kubernetes $(KUBERNETES) \
 	--node-image 'kubesem-node:v{version}' --workload-image kubesem-workload:offline \
 	--kind-config kind-config/offline/cluster.yaml
-ON_OFFLINE_KIND := $(OFFLINE_KIND) --require node,engine
+# ARGS may select only checks that need neither.
+ON_OFFLINE_KIND := $(OFFLINE_KIND) $(or $(ARGS),--require node --require engine)
 NEED_KIND := probes resources image
 
 VERIFIED = $(shell awk -F '"' '/^version / { sub(/\.[0-9]+$$/, "", $$2); minor = $$2 } \
@@ -44,10 +45,9 @@ conformance: ## Boot a cluster, run the checks, and write reports/latest
 	$(RUN) run $(ARGS)
 
 conformance-offline: ## The same on kind, with images built from packages (needs root)
-	@$(BUILD) && set -x && $(OFFLINE) "$$kubesem" run $(ON_OFFLINE_KIND) $(ARGS)
+	@$(BUILD) && set -x && $(OFFLINE) "$$kubesem" run $(ON_OFFLINE_KIND)
 
 matrix: ## Test each verified release and, if there are no ARGS, rewrite the pages in reports/
-	rm -rf $(MATRIX)
 ifdef ARGS
 	$(RUN) matrix --out $(MATRIX) $(ARGS)
 else
@@ -57,11 +57,13 @@ else
 endif
 
 matrix-offline: ## A matrix on kind, with images built from packages (needs root)
-	rm -rf $(MATRIX)
-	@$(BUILD) && set -x && $(OFFLINE) "$$kubesem" matrix --out $(MATRIX) $(ON_OFFLINE_KIND) $(ARGS)
+	@$(BUILD) && set -x && $(OFFLINE) "$$kubesem" matrix --out $(MATRIX) $(ON_OFFLINE_KIND)
 
 selftest: ## Show that every check can fail and, if there are no ARGS, rewrite reports/selftest.md
-	$(RUN) selftest --cluster local $(or $(ARGS),--out reports)
+	$(RUN) selftest --cluster local $(ARGS)
+ifndef ARGS
+	cp reports/latest/selftest.md reports/
+endif
 
 selftest-offline: ## The same for the checks that need kind, with images built from packages (needs root)
 	@$(BUILD) && set -x && $(OFFLINE) "$$kubesem" selftest $(OFFLINE_KIND) $(or $(ARGS),$(NEED_KIND))

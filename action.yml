@@ -24,8 +24,10 @@ runs:
         ARGS: ${{ inputs.args }}
         OUT: ${{ inputs.out }}
       run: |
-        # A run that cannot start must not show an earlier run's report.
-        rm -f -- "$OUT"/{results.json,report.md,report.html,junit.xml}
+        # kubesem sets an earlier run's reports aside, but only once it has understood its flags.
+        for earlier in "$OUT"/{results.json,report.md,report.html,junit.xml}; do
+          if [[ -e $earlier ]]; then mv -- "$earlier" "$earlier.previous"; fi
+        done
         # xargs only splits the words: it would hide the exit status, and may run nothing at all.
         xargs printf '%s\0' <<<"run $ARGS" > "$RUNNER_TEMP/kubesem/words"
         words=()

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use semver::Version;
 
+use super::summary::{IN_RESULTS, MOST_ITEMS, shortened};
 use crate::check::{Check, Prefix};
 use crate::report::{self, CheckResult, Results};
 use crate::run::{Baseline, Catalogue};
@@ -28,10 +29,10 @@ pub struct Arguments {
     samples: SampleFlag,
     /// Run only what went wrong in an earlier results.json
     #[arg(long, value_name = "RESULTS")]
-    rerun_failed: Option<PathBuf>,
+    pub rerun_failed: Option<PathBuf>,
     /// A file that lists the checks that are expected to go wrong
     #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// Write the baseline, or bring it up to date, keeping its comments
     #[arg(long, requires = "baseline")]
     update_baseline: bool,
@@ -99,6 +100,13 @@ impl Choice {
         check
     }
 
+    /// Excuses one round, so that an answer that is expected hides no other round's that is not.
+    pub fn excuse(&self, round: &mut Results) {
+        let Some(baseline) = &self.baseline else { return };
+        let release = round.target.release();
+        round.checks.iter_mut().for_each(|check| baseline.excuse(check, release.as_ref()));
+    }
+
     pub fn has_a_baseline(&self) -> bool {
         self.baseline.is_some()
     }
@@ -117,13 +125,27 @@ impl Choice {
     ///
     /// `are_all_there` is false if some run that was asked for gave no results.
     pub fn update_baseline(&self, runs: &mut [Results], are_all_there: bool) -> Result<()> {
-        match self.baseline.as_ref().filter(|_| self.updates_baseline) {
-            Some(baseline) if are_all_there && runs.iter().all(|run| run.complete) => {
-                terminal::status("Updated", baseline.update(runs)?);
-            }
-            Some(_) => terminal::warn("the baseline is left as it was, since not all was run"),
-            None => {}
+        let Some(baseline) = self.baseline.as_ref().filter(|_| self.updates_baseline) else {
+            return Ok(());
+        };
+        if !are_all_there || runs.iter().any(|run| !run.complete) {
+            terminal::warn("the baseline is left as it was, since not all was run");
+            return Ok(());
         }
+
+        let changes = baseline.update(runs)?;
+        for (verb, entries) in changes.by_sort() {
+            for line in shortened(entries, MOST_ITEMS, IN_RESULTS) {
+                terminal::status(verb, line);
+            }
+            if entries.len() > MOST_ITEMS {
+                let rest = entries[MOST_ITEMS..].join("; ");
+                let notice = format!("The update of the baseline also {verb} {rest}");
+                runs.iter_mut().for_each(|run| run.notices.push(notice.clone()));
+            }
+        }
+        let tally = changes.by_sort().map(|(verb, entries)| format!("{} {verb}", entries.len()));
+        terminal::status("Updated", format!("{}: {}", baseline.path().display(), tally.join(", ")));
         Ok(())
     }
 }

@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::new_cluster::{self, NewCluster, whole_demand};
-use super::run::DEFAULT_OUT;
 use super::{Exit, interrupt, print};
 use crate::cluster::kept::{Kept, Name};
 use crate::cluster::releases::Wanted;
@@ -34,8 +33,11 @@ pub enum Command {
 pub async fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Up { name, kubernetes, cluster } => {
-            let blueprint =
-                cluster.blueprint(kubernetes.as_ref(), DEFAULT_OUT.as_ref(), whole_demand());
+            let blueprint = cluster.blueprint(
+                kubernetes.as_ref(),
+                super::out::DEFAULT.as_ref(),
+                whole_demand(),
+            );
             let up = async { Kept::up(name, &blueprint.await?).await };
             let Some(kept) = interrupt::listen()?.run_until_cancelled(up).await else {
                 return Ok(Exit::Interrupted);

@@ -2,18 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use semver::Version;
 
-use super::{Exit, print};
+use super::{Exit, print, report_error};
 use crate::report::{self, Diff};
-use crate::system::terminal;
 
 #[derive(clap::Args)]
-#[command(
-    override_usage = "kubesem diff [OPTIONS] <OLD> <NEW|--against <VERSION>>",
-    after_help = "Exit status: 0 if nothing differs, 1 if something does, 2 for wrong input"
-)]
+#[command(override_usage = "kubesem diff [OPTIONS] <OLD> <NEW|--against <VERSION>>")]
 pub struct Arguments {
     /// The results.json to compare from
     old: PathBuf,
@@ -48,8 +44,9 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         Format::Markdown => diff.markdown(),
         Format::Json => format!("{:#}\n", diff.json()),
     })?;
-    if diff.compared() == 0 {
-        terminal::warn("no check ran on both sides, so nothing was compared");
+    if let Some(why) = diff.why_inconclusive() {
+        report_error(&anyhow!(why));
+        return Ok(Exit::CouldNotRun);
     }
     Ok(if diff.is_empty() { Exit::Success } else { Exit::Unexpected })
 }

@@ -43,7 +43,13 @@ Examples:
 pub const DIFF: &str = "\
 Examples:
   kubesem diff old/results.json new/results.json
-  kubesem diff results.json --against 1.34 --format markdown";
+  kubesem diff results.json --against 1.34 --format markdown
+
+Exit status, the first that applies:
+  2  wrong usage or input file
+  3  nothing was compared, or a run ended early
+  1  something differs
+  0  nothing does";
 
 pub const SELFTEST: &str = "\
 Examples:

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::check::Capability;
+use super::strictness::Strictness;
 use crate::report::{CheckResult, Outcome, Results};
 use crate::usage::UsageError;
 
@@ -24,17 +24,6 @@ pub enum Exit {
     Interrupted,
 }
 
-/// What fails a run besides `fail`, `blocked` and `error`.
-#[derive(clap::Args)]
-pub struct Strictness {
-    /// Fail on a difference from observed behaviour too
-    #[arg(long)]
-    pub strict: bool,
-    /// Fail if a check is skipped for want of one of these
-    #[arg(long, value_name = "CAP,...", value_delimiter = ',')]
-    pub require: Vec<Capability>,
-}
-
 impl Exit {
     pub fn for_error(error: &anyhow::Error) -> Self {
         if error.is::<UsageError>() { Self::Usage } else { Self::CouldNotRun }
@@ -44,8 +33,15 @@ impl Exit {
         if !results.complete || judged_nothing(results) {
             return Self::CouldNotRun;
         }
-        let least = if results.stale_entries.is_empty() { Self::Success } else { Self::Unexpected };
-        results.checks.iter().map(|check| strictness.weigh(check)).fold(least, Self::max)
+        let is_as_asked = results.stale_entries.is_empty() && strictness.unmet(results).is_empty();
+        let least = if is_as_asked { Self::Success } else { Self::Unexpected };
+        let weigh = |check: &CheckResult| match check.outcome {
+            Outcome::Error => Self::CouldNotRun,
+            Outcome::Fail | Outcome::Blocked => Self::Unexpected,
+            Outcome::Differs if strictness.strict => Self::Unexpected,
+            Outcome::Pass | Outcome::Known | Outcome::Differs | Outcome::Skipped => Self::Success,
+        };
+        results.checks.iter().map(weigh).fold(least, Self::max)
     }
 
     pub fn code(self) -> u8 {
@@ -65,19 +61,7 @@ impl From<Exit> for ExitCode {
     }
 }
 
+/// Whether there is no verdict, and nothing red to say why.
 pub fn judged_nothing(results: &Results) -> bool {
-    results.checks.iter().all(|check| check.outcome == Outcome::Skipped)
-}
-
-impl Strictness {
-    pub fn weigh(&self, check: &CheckResult) -> Exit {
-        let was_required = check.missing.iter().any(|capability| self.require.contains(capability));
-        match check.outcome {
-            Outcome::Error => Exit::CouldNotRun,
-            Outcome::Fail | Outcome::Blocked => Exit::Unexpected,
-            Outcome::Differs if self.strict => Exit::Unexpected,
-            Outcome::Skipped if was_required => Exit::Unexpected,
-            Outcome::Pass | Outcome::Known | Outcome::Differs | Outcome::Skipped => Exit::Success,
-        }
-    }
+    results.checks.iter().all(|check| !check.was_judged() && !check.outcome.needs_attention())
 }

@@ -1,15 +1,17 @@
 //! What to run and how: the flags that `run` and `matrix` share.
 
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::choice::{self, Choice};
-use super::exit::Strictness;
 use super::new_cluster::whole_demand;
-use crate::check::Capability;
+use super::out::{self, Outputs};
+use super::strictness::Strictness;
 use crate::cluster::Demand;
 use crate::run::{DEFAULT_JOBS, Settings};
+use crate::system::open_files;
 use crate::usage::usage;
 
 #[derive(clap::Args)]
@@ -29,9 +31,6 @@ pub struct Arguments {
     pub disruptive: bool,
     #[command(flatten)]
     pub strictness: Strictness,
-    /// Skip the checks that need one of these
-    #[arg(long, value_name = "CAP,...", value_delimiter = ',', hide_possible_values = true)]
-    without: Vec<Capability>,
     /// How many checks run at once
     #[arg(long, value_name = "N", default_value_t = DEFAULT_JOBS)]
     jobs: NonZeroUsize,
@@ -41,6 +40,23 @@ pub struct Arguments {
     /// Run the checks this many times, report the worst of each, and name those that vary
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     repeat: NonZeroUsize,
+}
+
+impl Arguments {
+    /// The folder to write to, with what the command wrote there last time set aside.
+    pub fn claim(&self, out: Option<&Path>, outputs: fn(&Path) -> Outputs) -> Result<PathBuf> {
+        let Self { choice: choice::Arguments { rerun_failed, baseline, .. }, .. } = self;
+        let latest = Path::new(out::DEFAULT);
+        let reruns_latest = rerun_failed.iter().any(|earlier| outputs(latest).include(earlier));
+        let folder = match out {
+            Some(given) => given.to_owned(),
+            // The few that are run again must not take the place of the whole run.
+            None if reruns_latest => latest.join("rerun"),
+            None => latest.to_owned(),
+        };
+        outputs(&folder).set_aside(rerun_failed.iter().chain(baseline))?;
+        Ok(folder)
+    }
 }
 
 /// A selection of checks, ready for any target.
@@ -53,11 +69,12 @@ pub struct Job {
 
 impl Job {
     pub fn new(arguments: &Arguments) -> Result<Self> {
-        let Arguments { strictness, without, .. } = arguments;
-        if let Some(both) = without.iter().find(|it| strictness.require.contains(it)) {
+        let Strictness { require, without, .. } = &arguments.strictness;
+        if let Some(both) = without.iter().find(|it| require.contains(it)) {
             return Err(usage!("`{both}` is in both --require and --without; leave it out of one"));
         }
         let choice = Choice::new(&arguments.choice)?;
+        open_files::ensure_room(arguments.jobs.get().min(choice.checks.len()), "--jobs")?;
         let settings = Settings {
             slow: arguments.slow || choice.is_a_rerun,
             disruptive: arguments.disruptive,

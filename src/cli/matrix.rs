@@ -9,13 +9,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::job::{self, Job};
 use super::new_cluster::{self, NewCluster};
+use super::out::{self, Outputs};
 use super::rounds::Finish;
 use super::summary::Summary;
 use super::{Exit, interrupt, print, report_error};
 use crate::cluster::releases::{self, Wanted};
 use crate::report::{self, Results};
-use crate::system::files;
-use crate::usage::usage;
 
 /// A control plane keeps about this many processors busy while it is being tested.
 const CPUS_PER_CLUSTER: usize = 2;
@@ -25,9 +24,9 @@ const MOST_CLUSTERS: usize = 6;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// The folder for the matrix, and for a folder of results for each release
-    #[arg(long, value_name = "DIR", default_value = super::run::DEFAULT_OUT)]
-    out: PathBuf,
+    /// The folder for the matrix, and for a folder of results for each release [default: reports/latest]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// How many clusters are up at once [default: one for every two processors]
     #[arg(long, value_name = "N")]
     parallel: Option<NonZeroUsize>,
@@ -42,14 +41,15 @@ pub struct Arguments {
 
 pub async fn run(mut arguments: Arguments) -> Result<Exit> {
     arguments.cluster.may_compact_store = arguments.job.disruptive;
+    let out = &arguments.job.claim(arguments.out.as_deref(), Outputs::of_matrix)?;
     let job = Job::new(&arguments.job)?;
-    files::prepare_folder(&arguments.out).map_err(|error| usage!("--out: {error:#}"))?;
+    out::prepare(out)?;
     let interrupted = interrupt::listen()?;
     let releases = arguments.releases();
 
     let attempts = releases
         .iter()
-        .map(async |release| (release, arguments.test(release, &job, &interrupted).await));
+        .map(async |release| (release, arguments.test(release, &job, out, &interrupted).await));
     let mut attempts = stream::iter(attempts).buffer_unordered(arguments.clusters_at_once());
     let (mut runs, mut folders) = (Vec::new(), Vec::new());
     let (mut not_run, mut exit) = (Vec::new(), Exit::Success);
@@ -78,8 +78,7 @@ pub async fn run(mut arguments: Arguments) -> Result<Exit> {
     }
 
     not_run.sort();
-    report::write_matrix(&runs, &not_run, &arguments.out)?;
-    let page = arguments.out.join("matrix.md");
+    let page = report::write_matrix(&runs, &not_run, out)?;
     print(&format!(
         "\nTested {} of {} releases. Matrix: {}\n",
         runs.len(),
@@ -109,9 +108,10 @@ impl Arguments {
         &self,
         release: &Wanted,
         job: &Job,
+        out: &Path,
         interrupted: &CancellationToken,
     ) -> Result<Option<(Results, PathBuf)>> {
-        let folder_of = |version: &dyn std::fmt::Display| self.out.join(format!("v{version}"));
+        let folder_of = |version: &dyn std::fmt::Display| out.join(format!("v{version}"));
         let workspace = crate::cluster::workspace()?;
         let boot = async {
             let out = folder_of(release.version());
@@ -140,7 +140,9 @@ impl Arguments {
     }
 
     fn publish(&self, results: &Results, folder: &Path) -> Result<()> {
-        report::write_all(results, folder)?;
-        print(&Summary { results, strictness: &self.job.strictness, folder }.to_string())
+        let written = report::write_all(results, folder);
+        let (strictness, page) = (&self.job.strictness, written.as_deref().ok());
+        print(&Summary { results, strictness, page }.to_string())?;
+        written.map(drop)
     }
 }

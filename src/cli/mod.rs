@@ -13,6 +13,7 @@ mod interrupt;
 mod job;
 mod matrix;
 mod new_cluster;
+mod out;
 mod plan;
 mod progress;
 mod rbac;
@@ -23,6 +24,7 @@ mod run;
 mod selftest;
 mod store;
 mod stress;
+mod strictness;
 mod summary;
 mod target;
 
@@ -34,7 +36,7 @@ use clap::{Parser, Subcommand};
 
 use self::exit::Exit;
 use crate::system::terminal::printable;
-use crate::system::{pki, secrets};
+use crate::system::{open_files, pki, secrets};
 
 /// Does this server behave like the Kubernetes API?
 #[derive(Parser)]
@@ -96,12 +98,13 @@ pub fn main() -> ExitCode {
 fn block_on(command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(command);
-    // Dropping it would wait for ever for a credential plugin that hangs while it is refreshing.
+    // Dropping it would wait for a blocking task that hangs, such as the look-up of a name.
     runtime.shutdown_timeout(std::time::Duration::from_secs(10));
     exit
 }
 
 async fn dispatch(command: Command) -> Result<Exit> {
+    open_files::raise_limit();
     _ = pki::tls_provider().install_default();
     match command {
         Command::Run(arguments) => run::run(*arguments).await,

@@ -92,7 +92,7 @@ impl NewCluster {
             config: self.kind_config.clone(),
             workload_image: self.workload_image.clone(),
             apiserver_flags: self.apiserver_flag.clone(),
-            logs: out.join("kind-logs"),
+            logs: out.join(super::out::KIND_LOGS),
         });
 
         let choice = self.choice()?;

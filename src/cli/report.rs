@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::out::{self, Outputs};
 use super::{Exit, print};
 use crate::system::files;
-use crate::usage::usage;
 use crate::{report, suites};
 
 #[derive(clap::Args)]
@@ -23,19 +23,24 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let folder = arguments.folder();
+    let pages: &[_] = match &arguments.results[..] {
+        // Those pages are under version control, and say nothing of one run.
+        _ if arguments.reference => &[],
+        [_] => &report::REPORTS,
+        _ => &report::MATRIX_PAGES,
+    };
+    Outputs::new(folder, pages.iter().copied()).set_aside(&arguments.results)?;
     let runs = arguments.results.iter().map(|path| report::read(path));
     let runs = runs.collect::<Result<Vec<_>>>()?;
-    let folder = arguments.folder();
-    files::create_folder(folder).map_err(|error| usage!("--out: {error:#}"))?;
+    out::prepare(folder)?;
 
-    let first_page = match &runs[..] {
-        _ if arguments.reference => {
-            report::write_reference(&runs, &suites::outlines(), folder).map(|()| "matrix.md")
-        }
-        [run] => report::write_reports(run, folder).map(|()| "report.md"),
-        _ => report::write_matrix(&runs, &[], folder).map(|()| "matrix.md"),
+    let page = match &runs[..] {
+        _ if arguments.reference => report::write_reference(&runs, &suites::outlines(), folder),
+        [run] => report::write_reports(run, folder),
+        _ => report::write_matrix(&runs, &[], folder),
     }?;
-    print(&format!("Report: {}\n", folder.join(first_page).display()))?;
+    print(&format!("Report: {}\n", page.display()))?;
     Ok(Exit::Success)
 }
 
@@ -44,7 +49,7 @@ impl Arguments {
         match (&self.out, &self.results[..]) {
             (Some(out), _) => out,
             (None, [file]) => files::folder_of(file),
-            (None, _) => Path::new(super::run::DEFAULT_OUT),
+            (None, _) => Path::new(out::DEFAULT),
         }
     }
 }

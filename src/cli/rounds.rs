@@ -116,12 +116,14 @@ impl Job {
                 None => std::future::pending().await,
             }
         };
-        tokio::select! {
+        let mut finish = tokio::select! {
             results = &mut run => Finish { results, death: None },
             death = death => {
                 stop.cancel();
                 Finish { results: run.await, death: Some(death) }
             }
-        }
+        };
+        self.choice.excuse(&mut finish.results);
+        finish
     }
 }

@@ -1,26 +1,23 @@
 //! `kubesem run`: target, run, results, reports.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::job::{self, Job};
+use super::out::{self, Outputs};
 use super::rounds::Finish;
 use super::summary::Summary;
 use super::target::{self, Provision};
 use super::{Exit, cluster, interrupt, plan, print, report_error};
 use crate::report;
-use crate::system::files;
-use crate::usage::usage;
-
-pub const DEFAULT_OUT: &str = "reports/latest";
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// The folder for results.json and the reports
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
-    out: PathBuf,
+    /// The folder for results.json and the reports [default: reports/latest]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Say what the run would create, and change nothing
     #[arg(long)]
     plan: bool,
@@ -32,13 +29,13 @@ pub struct Arguments {
 
 pub async fn run(mut arguments: Arguments) -> Result<Exit> {
     arguments.target.new.may_compact_store = arguments.job.disruptive;
-    let (out, strictness) = (&arguments.out, &arguments.job.strictness);
-    let job = Job::new(&arguments.job)?;
     if arguments.plan {
-        return plan::show(&job, &arguments.target, out).await;
+        return plan::show(&Job::new(&arguments.job)?, &arguments.target, Path::new(out::DEFAULT))
+            .await;
     }
-    // Found out now, not after the run.
-    files::prepare_folder(out).map_err(|error| usage!("--out: {error:#}"))?;
+    let out = &arguments.job.claim(arguments.out.as_deref(), Outputs::of_run)?;
+    let (job, strictness) = (Job::new(&arguments.job)?, &arguments.job.strictness);
+    out::prepare(out)?;
 
     let interrupted = interrupt::listen()?;
     let workspace = crate::cluster::workspace()?;
@@ -55,7 +52,7 @@ pub async fn run(mut arguments: Arguments) -> Result<Exit> {
     if let Some(kept) = &kept {
         print(&cluster::directions(kept)?)?;
     }
-    print(&Summary { results: &results, strictness, folder: out }.to_string())?;
+    print(&Summary { results: &results, strictness, page: written.as_deref().ok() }.to_string())?;
     death.iter().for_each(report_error);
     written.and(updated)?;
     Ok(if interrupted.is_cancelled() {

@@ -8,6 +8,7 @@ use anyhow::Result;
 use console::style;
 
 use super::new_cluster::{self, NewCluster, whole_demand};
+use super::out::{self, Outputs};
 use super::{Exit, interrupt, print, summary};
 use crate::check::Prefix;
 use crate::cluster::Profile;
@@ -15,7 +16,6 @@ use crate::cluster::releases::Wanted;
 use crate::report::selftest::Findings;
 use crate::report::{self, counted};
 use crate::selftest::{Method, Selftest};
-use crate::system::files;
 use crate::system::terminal::printable;
 use crate::usage::usage;
 
@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long, value_enum, value_name = "METHOD")]
     only: Option<Method>,
     /// The folder for selftest.md
-    #[arg(long, value_name = "DIR", default_value = super::run::DEFAULT_OUT)]
+    #[arg(long, value_name = "DIR", default_value = out::DEFAULT)]
     out: PathBuf,
     /// The release to boot, as 1.34 or 1.34.3 [default: 1.34]
     #[arg(long, value_name = "VERSION", help_heading = new_cluster::HEADING)]
@@ -40,11 +40,12 @@ pub struct Arguments {
 
 pub async fn run(arguments: &Arguments) -> Result<Exit> {
     let Arguments { prefixes, only, out, kubernetes, new } = arguments;
+    Outputs::new(out, [report::SELFTEST_PAGE, out::KIND_LOGS]).set_aside([])?;
     if new.has_store() {
         return Err(usage!("selftest compacts etcd, and so takes no --store"));
     }
     let selftest = Selftest::new(prefixes, *only)?;
-    files::prepare_folder(out).map_err(|error| usage!("--out: {error:#}"))?;
+    out::prepare(out)?;
 
     let interrupted = interrupt::listen()?;
     let mut blueprints = BTreeMap::new();
@@ -95,7 +96,7 @@ impl fmt::Display for Summary<'_> {
 
         let proxied = findings.checks.iter().filter_map(|check| check.changed_by_proxy());
         let red = findings.red_already().chain(proxied.filter(|it| it.outcome.needs_attention()));
-        red.into_iter().try_for_each(|check| summary::failure(f, check))?;
+        summary::failures(f, red)?;
 
         writeln!(f)?;
         let problems = findings.problems();

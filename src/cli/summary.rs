@@ -1,4 +1,6 @@
-//! What a run prints when it ends: each failure in full, what did not run, and the tally.
+//! What a run prints when it ends: the failures in full, what did not run, and the tally.
+//!
+//! No list is printed at any length. The reports have them whole.
 
 use std::fmt::{self, Formatter};
 use std::path::Path;
@@ -6,66 +8,53 @@ use std::path::Path;
 use console::{Style, style};
 
 use super::Exit;
-use super::exit::{Strictness, judged_nothing};
+use super::exit::judged_nothing;
 use super::progress::style_of;
-use crate::report::{CheckResult, Outcome, Results, explain_failure, seconds};
+use super::strictness::Strictness;
+use crate::report::{Cause, CheckResult, Outcome, Results, counted, explain_failure, seconds};
+use crate::system::secrets;
 use crate::system::terminal::printable;
 
-const MOST_LEFTOVERS: usize = 10;
+const MOST_FAILURES: usize = 50;
+pub const MOST_LEFTOVERS: usize = 10;
+/// Of any other list.
+pub const MOST_ITEMS: usize = 50;
+const LONGEST_ITEM: usize = 1000;
+pub const IN_RESULTS: &str = ", which results.json names";
 
 pub struct Summary<'a> {
     pub results: &'a Results,
     pub strictness: &'a Strictness,
-    pub folder: &'a Path,
+    /// `None` if the reports could not be written.
+    pub page: Option<&'a Path>,
 }
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { results, strictness, folder } = self;
-        results.failures().try_for_each(|check| failure(f, check))?;
+        let Self { results, strictness, page } = self;
+        failures(f, results.failures())?;
 
         writeln!(f)?;
-        for cause in results.causes() {
-            let witness = cause.witness.map(|check| format!("See {}.", check.id));
-            let sentences = [Some(printable(cause.summary)), witness, cause.toll()];
-            let sentences: Vec<_> = sentences.into_iter().flatten().collect();
-            writeln!(f, "{} {}", style("root cause:").red().bold(), sentences.join(" "))?;
-        }
+        let red = Style::new().red();
+        list(
+            f,
+            red.clone().bold().apply_to("root cause:"),
+            results.causes().iter().map(cause),
+            MOST_ITEMS,
+        )?;
         for outcome in [Outcome::Error, Outcome::Blocked, Outcome::Skipped] {
-            for (reason, checks) in results.not_started(outcome) {
-                let is_required = outcome == Outcome::Skipped
-                    && checks.iter().any(|it| strictness.weigh(it) != Exit::Success);
-                let label = format!(
-                    "{} {outcome}{}:",
-                    checks.len(),
-                    if is_required { ", against --require" } else { "" }
-                );
-                let style = if is_required { Style::new().red() } else { style_of(outcome) };
-                writeln!(f, "{} {reason}", style.apply_to(label))?;
-            }
+            self.not_started(f, outcome)?;
         }
-        let mut leftovers = results.checks.iter().flat_map(|check| &check.leftovers);
-        for leftover in leftovers.by_ref().take(MOST_LEFTOVERS) {
-            writeln!(f, "{} {}", style("could not remove:").yellow(), printable(leftover))?;
-        }
-        if let more @ 1.. = leftovers.count() {
-            writeln!(
-                f,
-                "{} {more} more, which results.json names",
-                style("could not remove:").yellow()
-            )?;
-        }
+        let leftovers = results.checks.iter().flat_map(|check| &check.leftovers);
+        list(f, style("could not remove:").yellow(), leftovers, MOST_LEFTOVERS)?;
         let listed = results.checks.iter().filter_map(CheckResult::listed).count();
         if listed > 0 {
             let label = style_of(Outcome::Known).apply_to(format!("{listed} known:"));
             writeln!(f, "{label} Went wrong as the baseline expects.")?;
         }
-        for entry in &results.stale_entries {
-            writeln!(f, "{} {}", style("stale baseline:").red(), printable(&entry.to_string()))?;
-        }
-        for notice in &results.notices {
-            writeln!(f, "{} {}", style("note:").cyan(), printable(notice))?;
-        }
+        list(f, red.apply_to("stale baseline:"), &results.stale_entries, MOST_ITEMS)?;
+        list(f, red.apply_to("against --require:"), strictness.unmet(results), MOST_ITEMS)?;
+        list(f, style("note:").cyan(), &results.notices, MOST_ITEMS)?;
         if !results.target.verified {
             let note = "kubesem has not been verified on this release. A failure may be a check that is out of date.";
             writeln!(f, "{} {note}", style("note:").cyan())?;
@@ -82,12 +71,82 @@ impl fmt::Display for Summary<'_> {
         let tally = style_of(if is_green { Outcome::Pass } else { Outcome::Fail })
             .bold()
             .apply_to(results.tally());
-        writeln!(f, "Report: {}", folder.join("report.md").display())?;
+        page.iter().try_for_each(|page| writeln!(f, "Report: {}", page.display()))?;
         writeln!(f, "{tally} on {} in {}", results.target.title(), seconds(results.duration_ms))
     }
 }
 
-pub fn failure(f: &mut Formatter<'_>, check: &CheckResult) -> fmt::Result {
+impl Summary<'_> {
+    /// A line for each reason that checks with this outcome were not started for.
+    fn not_started(&self, f: &mut Formatter<'_>, outcome: Outcome) -> fmt::Result {
+        let Self { results, strictness, .. } = self;
+        let mut reasons = results.not_started(outcome).into_iter();
+        for (reason, checks) in reasons.by_ref().take(MOST_ITEMS) {
+            let is_required = checks.iter().any(|it| strictness.misses(it, &results.target));
+            let (style, remark) = if is_required {
+                (Style::new().red(), ", against --require")
+            } else {
+                (style_of(outcome), "")
+            };
+            let label = style.apply_to(format!("{} {outcome}{remark}:", checks.len()));
+            writeln!(f, "{label} {}", item(reason))?;
+        }
+        if let more @ 1.. = reasons.map(|(_, checks)| checks.len()).sum::<usize>() {
+            let label = style_of(outcome).apply_to(format!("{more} {outcome}:"));
+            writeln!(f, "{label} For other reasons{IN_RESULTS}.")?;
+        }
+        Ok(())
+    }
+}
+
+fn cause(cause: &Cause) -> String {
+    let witness = cause.witness.map(|check| format!("See {}.", check.id));
+    let sentences = [Some(cause.summary.to_owned()), witness, cause.toll()];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn list(
+    f: &mut Formatter<'_>,
+    label: impl fmt::Display,
+    items: impl IntoIterator<Item: fmt::Display>,
+    most: usize,
+) -> fmt::Result {
+    shortened(items, most, IN_RESULTS).iter().try_for_each(|line| writeln!(f, "{label} {line}"))
+}
+
+/// A line for each of the first items, and one that counts the rest and ends in `whereabouts`.
+pub fn shortened(
+    items: impl IntoIterator<Item: fmt::Display>,
+    most: usize,
+    whereabouts: &str,
+) -> Vec<String> {
+    let mut items = items.into_iter();
+    let mut lines: Vec<_> = items.by_ref().take(most).map(|it| item(&it.to_string())).collect();
+    if let more @ 1.. = items.count() {
+        lines.push(format!("{more} more{whereabouts}"));
+    }
+    lines
+}
+
+fn item(text: &str) -> String {
+    // Half of a credential would no longer be known for one.
+    let text = printable(&secrets::hide(text));
+    console::truncate_str(&text, LONGEST_ITEM, "… (cut)").into_owned()
+}
+
+/// The first failures in full, and how many more there are.
+pub fn failures<'a>(
+    f: &mut Formatter<'_>,
+    mut checks: impl Iterator<Item = &'a CheckResult>,
+) -> fmt::Result {
+    checks.by_ref().take(MOST_FAILURES).try_for_each(|check| failure(f, check))?;
+    match checks.count() {
+        0 => Ok(()),
+        more => writeln!(f, "\nThe report has {} that went wrong.", counted(more, "more check")),
+    }
+}
+
+fn failure(f: &mut Formatter<'_>, check: &CheckResult) -> fmt::Result {
     let heading = style_of(check.outcome).bold().apply_to(check.outcome.to_string().to_uppercase());
     writeln!(f, "\n{heading} {}", style(&check.id).bold())?;
     writeln!(f, "  rule:   {}", check.statement)?;

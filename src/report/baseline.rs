@@ -3,9 +3,15 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 
-use super::compare::Finding;
+use super::compare::describe_miss;
+use super::mask::Mask;
 use super::{CheckResult, Known, Outcome};
+use crate::system::secrets;
+
+/// In characters.
+const LONGEST_ANSWER: usize = 160;
 
 /// The entry of a baseline that made a check `known`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,7 +24,8 @@ pub struct Listed {
     pub flaky: bool,
 }
 
-/// An entry of a baseline that matches no check, or whose checks all ran and passed.
+/// An entry of a baseline that matches no check, whose checks all ran and passed, or that pins
+/// another wrong answer than was given.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StaleEntry {
@@ -44,8 +51,23 @@ impl fmt::Display for StaleEntry {
     }
 }
 
-/// `fail: the status was 500`, with nothing in it that varies between runs.
-pub fn what_went_wrong(check: &CheckResult) -> String {
-    let what = Finding::of(check).missed.or_else(|| check.message.clone()).unwrap_or_default();
-    format!("{}: {}", check.outcome, console::truncate_str(&what, 160, "…"))
+/// `the status was 500`, with nothing in it that varies between runs. Baselines pin these words.
+///
+/// A check that was given up on has none: which of its like were tried first is a matter of luck.
+pub fn wrong_answer(check: &CheckResult) -> Option<String> {
+    let Some(missed) = &check.missed else {
+        return check
+            .missing
+            .first()
+            .map(|capability| format!("the canary for `{capability}` did not pass"));
+    };
+    let answer = describe_miss(missed, &Mask::new(check.scope.as_ref(), &check.evidence.steps()));
+    let answer = secrets::hide(&answer);
+    Some(match answer.char_indices().nth(LONGEST_ANSWER) {
+        // The digest tells apart two that start alike.
+        Some((end, _)) => {
+            format!("{}… #{}", &answer[..end], hex::encode(&Sha256::digest(&*answer)[..4]))
+        }
+        None => answer.into_owned(),
+    })
 }

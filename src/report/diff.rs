@@ -8,7 +8,7 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use super::compare::{Comparison, Difference, Finding, Row, Rule, Server};
-use super::{Reference, Results, counted, markdown};
+use super::{Outcome, Reference, Results, counted, markdown};
 use crate::check::CheckId;
 use crate::system::terminal::printable;
 
@@ -54,18 +54,33 @@ impl<'a> Diff<'a> {
         self.rows.is_empty()
     }
 
-    /// How many checks were judged on both sides.
-    pub fn compared(&self) -> usize {
-        self.comparison.rules.iter().filter(|it| it.judged().iter().all(Option::is_some)).count()
+    /// How many checks say something of both sides. One that was blocked on both does not.
+    fn compared(&self) -> usize {
+        let is_blocked = |it: &Finding| it.was.unwrap_or(it.outcome) == Outcome::Blocked;
+        let is_compared = |rule: &&Rule| match rule.judged()[..] {
+            [Some(old), Some(new)] => !(is_blocked(old) && is_blocked(new)),
+            _ => false,
+        };
+        self.comparison.rules.iter().filter(is_compared).count()
+    }
+
+    /// Why the two may differ in ways that this does not show, if they may.
+    pub fn why_inconclusive(&self) -> Option<&'static str> {
+        if self.compared() == 0 {
+            return Some("no check was judged on both sides, so nothing was compared");
+        }
+        let is_partial = self.comparison.servers.iter().any(|server| !server.complete);
+        is_partial.then_some("a run ended early, so not all was compared")
     }
 
     /// `3 differences in the 150 checks judged on both.`
     pub(super) fn tally(&self) -> String {
-        let found = match self.rows.len() {
-            0 => "No differences".to_owned(),
-            rows => counted(rows, "difference"),
-        };
-        format!("{found} in the {} judged on both.", counted(self.compared(), "check"))
+        let checks = counted(self.compared(), "check");
+        match (self.rows.len(), self.why_inconclusive()) {
+            (0, None) => format!("No differences in the {checks} judged on both."),
+            (0, Some(why)) => format!("Inconclusive: {why}."),
+            (rows, _) => format!("{} in the {checks} judged on both.", counted(rows, "difference")),
+        }
     }
 
     /// Each side that has checks of its own, with a sentence that introduces them.

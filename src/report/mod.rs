@@ -29,7 +29,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use self::baseline::{Listed, StaleEntry, what_went_wrong};
+pub use self::baseline::{Listed, StaleEntry, wrong_answer};
 pub use self::cause::Cause;
 pub use self::compare::WARNINGS;
 pub use self::diff::Diff;
@@ -48,46 +48,58 @@ pub use self::results::{
 pub use self::rounds::Rounds;
 use crate::system::files;
 
-/// Writes a run to `folder` in every format.
-pub fn write_all(results: &Results, folder: &Path) -> Result<()> {
+pub const RESULTS: &str = "results.json";
+pub const REPORTS: [&str; 3] = ["report.md", "report.html", "junit.xml"];
+pub const MATRIX_PAGES: [&str; 2] = ["matrix.md", "matrix.html"];
+pub const SELFTEST_PAGE: &str = "selftest.md";
+
+/// Writes a run to `folder` in every format. Like the others, it returns the page to read first.
+pub fn write_all(results: &Results, folder: &Path) -> Result<PathBuf> {
     files::create_folder(folder)?;
-    files::write_with(&folder.join("results.json"), |file| {
+    files::write_with(&folder.join(RESULTS), |file| {
         serde_json::to_writer(&mut *file, results)?;
         writeln!(file)
     })?;
     write_reports(results, folder)
 }
 
-/// Writes `report.md`, `report.html` and `junit.xml`.
-pub fn write_reports(results: &Results, folder: &Path) -> Result<()> {
+pub fn write_reports(results: &Results, folder: &Path) -> Result<PathBuf> {
+    let [as_markdown, as_html, as_junit] = REPORTS.map(|name| folder.join(name));
     files::create_folder(folder)?;
-    files::write(&folder.join("report.md"), markdown::Report(results).to_string())?;
-    files::write(&folder.join("report.html"), html::run(results)?)?;
-    files::write(&folder.join("junit.xml"), junit::xml(results)?)
+    files::write(&as_markdown, markdown::Report(results).to_string())?;
+    files::write(&as_html, html::run(results)?)?;
+    files::write(&as_junit, junit::xml(results)?)?;
+    Ok(as_markdown)
 }
 
-/// Writes `matrix.md` and `matrix.html`. `not_run` has each version that gave no results, and why.
-pub fn write_matrix(runs: &[Results], not_run: &[(String, String)], folder: &Path) -> Result<()> {
+/// `not_run` has each version that gave no results, and why.
+pub fn write_matrix(
+    runs: &[Results],
+    not_run: &[(String, String)],
+    folder: &Path,
+) -> Result<PathBuf> {
     let matrix = Matrix::new(runs, not_run);
+    let [as_markdown, as_html] = MATRIX_PAGES.map(|name| folder.join(name));
     files::create_folder(folder)?;
-    files::write(&folder.join("matrix.md"), markdown::MatrixPage::alone(&matrix).to_string())?;
-    files::write(&folder.join("matrix.html"), html::matrix(&matrix)?)
+    files::write(&as_markdown, markdown::MatrixPage::alone(&matrix).to_string())?;
+    files::write(&as_html, html::matrix(&matrix)?)?;
+    Ok(as_markdown)
 }
 
 /// Writes the pages that are committed, which are the same for any runs of the same releases.
-pub fn write_reference(runs: &[Results], outlines: &[Outline], folder: &Path) -> Result<()> {
+pub fn write_reference(runs: &[Results], outlines: &[Outline], folder: &Path) -> Result<PathBuf> {
     let matrix = Matrix::new(runs, &[]);
     let reference = Reference::of(&matrix.comparison)?;
     files::create_folder(&folder.join(markdown::SUITES_FOLDER))?;
     files::write(&folder.join("reference.json"), serde_json::to_string_pretty(&reference)? + "\n")?;
     markdown::reference_pages(&matrix, outlines)
         .into_iter()
-        .try_for_each(|(name, page)| files::write(&folder.join(name), page))
+        .try_for_each(|(name, page)| files::write(&folder.join(name), page))?;
+    Ok(folder.join(MATRIX_PAGES[0]))
 }
 
-/// Writes `selftest.md`, and returns its path.
 pub fn write_selftest(findings: &selftest::Findings, folder: &Path) -> Result<PathBuf> {
-    let page = folder.join("selftest.md");
+    let page = folder.join(SELFTEST_PAGE);
     files::write(&page, markdown::SelftestPage(findings).to_string()).map(|()| page)
 }
 

@@ -71,3 +71,18 @@ where
     let names = Vec::<Value>::deserialize(deserializer)?;
     Ok(names.into_iter().filter_map(|name| serde_json::from_value(name).ok()).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_in_a_file_of_version_1_is_passed_over() {
+        let stored = include_str!("../../tests/stored/results-1.json");
+        let again = serde_json::to_value(parse(stored).unwrap()).unwrap();
+        let changes = json_patch::diff(&serde_json::from_str(stored).unwrap(), &again).0;
+        let losses: Vec<_> =
+            changes.iter().filter(|it| !matches!(it, json_patch::PatchOperation::Add(_))).collect();
+        assert!(losses.is_empty(), "{losses:?}");
+    }
+}

@@ -250,6 +250,16 @@ impl CheckResult {
         self.scope.is_some()
     }
 
+    /// Whether the rule was put to the test. A baseline does not change that.
+    pub fn was_judged(&self) -> bool {
+        !matches!(self.own_outcome(), Outcome::Blocked | Outcome::Skipped | Outcome::Error)
+    }
+
+    /// The outcome that it has without a baseline.
+    pub fn own_outcome(&self) -> Outcome {
+        self.listed().map_or(self.outcome, |listed| listed.was)
+    }
+
     /// The entry of the baseline that made it `known`, if one did.
     pub fn listed(&self) -> Option<&Listed> {
         self.known.as_ref()?.baseline.as_ref()

@@ -1,6 +1,9 @@
 //! From prefixes on the command line to checks.
 
+use std::collections::{BTreeSet, HashMap};
+
 use anyhow::Result;
+use indexmap::IndexSet;
 
 use crate::api::Kind;
 use crate::check::{Check, CheckId, Prefix};
@@ -9,7 +12,14 @@ use crate::suites;
 use crate::usage::{nearest, usage};
 
 /// Every check that could be selected.
-pub struct Catalogue(Vec<Check>);
+pub struct Catalogue {
+    checks: Vec<Check>,
+    /// The places of the checks under each prefix that has any.
+    index: HashMap<String, Vec<usize>>,
+}
+
+/// No id is nearly as long, and the cost of a hint grows with what was typed.
+const LONGEST_TYPO: usize = 200;
 
 /// Like [`Catalogue::select`], among the built-in checks.
 pub fn select(wanted: &[Prefix], skipped: &[Prefix]) -> Result<Vec<Check>> {
@@ -24,28 +34,49 @@ pub fn find(id: &Prefix) -> Result<Check> {
 
 impl Catalogue {
     pub fn new(samples: &Samples) -> Self {
-        Self(suites::catalogue_with(samples.kinds.iter().map(Kind::of_user)))
+        let checks = suites::catalogue_with(samples.kinds.iter().map(Kind::of_user));
+        let mut index = HashMap::<_, Vec<_>>::new();
+        for (place, check) in checks.iter().enumerate() {
+            selectors(check).into_iter().for_each(|it| index.entry(it).or_default().push(place));
+        }
+        Self { checks, index }
     }
 
-    pub fn under(&self, prefix: &Prefix) -> impl Iterator<Item = &Check> {
-        self.0.iter().filter(|check| selects(prefix, check))
+    pub fn under(&self, prefix: &str) -> impl ExactSizeIterator<Item = &Check> + use<'_> {
+        self.places(prefix).iter().map(|place| &self.checks[*place])
     }
 
     pub fn has(&self, id: &CheckId) -> bool {
-        self.0.iter().any(|check| check.id == *id)
+        self.under(id.as_str()).any(|check| check.id == *id)
+    }
+
+    /// Every prefix that a check is under, the narrowest first.
+    pub fn prefixes_of(&self, id: &CheckId) -> Vec<String> {
+        let check = self.under(id.as_str()).find(|check| check.id == *id);
+        let mut prefixes = Vec::from_iter(check.map(selectors).unwrap_or_default());
+        prefixes.sort_by_key(|prefix| self.places(prefix).len());
+        prefixes
+    }
+
+    fn places(&self, prefix: &str) -> &[usize] {
+        self.index.get(prefix).map_or(&[], Vec::as_slice)
     }
 
     /// The checks under any of `wanted`, or all if there are none, less those under any `skipped`.
     pub fn select(&self, wanted: &[Prefix], skipped: &[Prefix]) -> Result<Vec<Check>> {
         // A mistyped prefix beside a good one would quietly test less than was asked for.
-        if let Some(unknown) = wanted.iter().chain(skipped).find(|it| self.under(it).count() == 0) {
+        let is_unknown = |prefix: &&Prefix| self.places(prefix.as_str()).is_empty();
+        if let Some(unknown) = wanted.iter().chain(skipped).find(is_unknown) {
             return Err(no_such("check, topic or suite", unknown, &self.hint(unknown)));
         }
 
-        let is_under = |prefixes: &[Prefix], check| prefixes.iter().any(|it| selects(it, check));
-        let is_selected =
-            |check| (wanted.is_empty() || is_under(wanted, check)) && !is_under(skipped, check);
-        let checks: Vec<_> = self.0.iter().filter(|check| is_selected(check)).cloned().collect();
+        let places = |prefixes: &[Prefix]| -> BTreeSet<usize> {
+            prefixes.iter().flat_map(|prefix| self.places(prefix.as_str())).copied().collect()
+        };
+        let wanted =
+            if wanted.is_empty() { (0..self.checks.len()).collect() } else { places(wanted) };
+        let checks: Vec<_> =
+            wanted.difference(&places(skipped)).map(|place| self.checks[*place].clone()).collect();
         if checks.is_empty() {
             return Err(usage!("`--skip` leaves no check to run"));
         }
@@ -54,11 +85,11 @@ impl Catalogue {
 
     /// The check whose id is `id`.
     pub fn find(&self, id: &Prefix) -> Result<Check> {
-        let under: Vec<_> = self.under(id).collect();
+        let under: Vec<_> = self.under(id.as_str()).collect();
         match under[..] {
             [check] => Ok(check.clone()),
             [] => {
-                let ids = self.0.iter().map(|check| check.id.as_str());
+                let ids = self.checks.iter().map(|check| check.id.as_str());
                 Err(no_such("check", id, &did_you_mean(id, ids)))
             }
             [first, ..] => Err(usage!(
@@ -72,10 +103,10 @@ impl Catalogue {
 
     /// What a prefix that matches nothing may have been meant to be.
     pub fn hint(&self, unknown: &Prefix) -> String {
-        let ids = || self.0.iter().map(|check| &check.id);
+        let ids = || self.checks.iter().map(|check| &check.id);
         let is_for_samples = unknown.as_str().ends_with(&format!("@{}", sample::ALL))
             || unknown.as_str().split("::").next() == Some("sample");
-        if is_for_samples && !self.0.iter().any(Check::is_on_a_sample) {
+        if is_for_samples && !self.checks.iter().any(Check::is_on_a_sample) {
             "it takes `--sample`.".to_owned()
         } else if unknown.as_str().starts_with('@') {
             did_you_mean(unknown, ids().map(|id| &id.as_str()[id.rule().len()..]))
@@ -85,19 +116,21 @@ impl Catalogue {
     }
 }
 
-fn selects(prefix: &Prefix, check: &Check) -> bool {
-    match (prefix.as_str().split_once('@'), &check.kind) {
-        (Some((start, sample::ALL)), Some(kind)) if check.is_on_a_sample() => {
-            let Ok(of_its_kind) = format!("{start}@{}", kind.name).parse::<Prefix>();
-            of_its_kind.matches(&check.id)
-        }
-        _ => prefix.matches(&check.id),
-    }
+/// Each start of an id, alone and before each name that the check's kind goes by.
+fn selectors(check: &Check) -> BTreeSet<String> {
+    let id = &check.id;
+    let starts = || id.prefixes().filter(|prefix| !prefix.contains('@'));
+    let resource = id.as_str().split_once('@').map(|(_, resource)| resource);
+    let kinds = resource.into_iter().chain(check.is_on_a_sample().then_some(sample::ALL));
+    let on_kinds =
+        kinds.flat_map(|kind| starts().chain([""]).map(move |it| format!("{it}@{kind}")));
+    starts().map(String::from).chain(on_kinds).collect()
 }
 
 fn did_you_mean<'a>(typed: &Prefix, known: impl Iterator<Item = &'a str>) -> String {
-    let known = known.filter(|it| !it.is_empty());
-    format!("did you mean `{}`?", nearest(typed.as_str(), known).unwrap_or_default())
+    let known: IndexSet<_> = known.filter(|it| !it.is_empty()).collect();
+    let typed: String = typed.as_str().chars().take(LONGEST_TYPO).collect();
+    format!("did you mean `{}`?", nearest(&typed, known).unwrap_or_default())
 }
 
 fn no_such(what: &str, typed: &Prefix, hint: &str) -> anyhow::Error {

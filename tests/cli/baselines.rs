@@ -2,11 +2,13 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use serde_json::json;
 
-use crate::support::checks::{OBSERVED, PLAIN};
-use crate::support::{Cluster, CommandExt as _, Sandbox};
+use crate::support::checks::{OBSERVED, PLAIN, SLOW};
+use crate::support::{Cluster, CommandExt as _, Front, Reply, Sandbox};
 
 /// What goes wrong on [`broken`].
 const FAILS: &str = "gc::foreground::owner-waits-for-blocking-dependents";
@@ -84,21 +86,106 @@ fn an_update_writes_what_went_wrong_and_keeps_what_people_wrote() {
     };
     run("").exits(2).stderr_has("`--update-baseline` writes one");
     run("--update-baseline").exits(0).stderr_has("b: 1 added, 0 removed").stdout_has("1 known");
-    let new = format!("check = \"{FAILS}\"\nreason = \"fail: /metadata/finalizers was absent\"\n");
+    let answer = "/metadata/finalizers was absent";
+    let new = format!("check = \"{FAILS}\"\nreason = \"fail: {answer}\"\nanswer = \"{answer}\"\n");
     assert!(sandbox.read("b").ends_with(&new), "{}", sandbox.read("b"));
     run("").exits(0);
 
     let kept = format!("# Not run today.\n{}", entry("watch", "# Ask Kim."));
-    let stale = entry(PLAIN, "flaky = false # Since May.") + &entry("gone", "");
+    let stale = entry(PLAIN, "flaky = false # Since May.") + &entry(&format!("{PLAIN}::"), "");
     sandbox.write("real", &format!("# Our server.\n{stale}{kept}"));
     fs::remove_file(sandbox.path("b")).unwrap();
     symlink("real", sandbox.path("b")).unwrap();
-    run("--update-baseline").exits(0).stderr_has("1 added, 2 removed");
+    run("--update-baseline")
+        .exits(0)
+        .stderr_has("1 added, 2 removed")
+        .stderr_has(&format!("added `{FAILS}`: fail: {answer}"))
+        .stderr_has(&format!("removed `{PLAIN}`, which passes. Its reason was: We <b>mean</b>"));
     let updated = format!("# Our server.\n# Since May.\n\n{kept}\n[[known]]\n{new}");
     assert_eq!(sandbox.read("real"), updated);
 
     run("--update-baseline").exits(0).stderr_has("0 added, 0 removed");
     assert_eq!(sandbox.read("real"), updated);
+}
+
+#[test]
+fn an_update_keeps_the_entries_that_it_could_not_judge() {
+    let sandbox = Sandbox::new();
+    let of_a_sample = entry("sample::objects::nightly@backups", "");
+    let text = [of_a_sample, entry("wacth", ""), entry(SLOW, "")].concat();
+    sandbox.write("b", &text);
+
+    Cluster::shared()
+        .run_as_kept(&sandbox, &format!("{PLAIN} {SLOW} --baseline b --update-baseline"))
+        .exits(1)
+        .stdout_has("matches no check; it takes `--sample`")
+        .stdout_has("did you mean `watch`?");
+
+    assert_eq!(sandbox.read("b"), text);
+}
+
+#[test]
+fn a_recorded_entry_excuses_only_the_answer_that_it_was_recorded_for() {
+    let (status, sandbox) = (Arc::new(AtomicU16::new(400)), Sandbox::new());
+    let refusal = Arc::clone(&status);
+    let (_proxy, real) = Cluster::shared().proxy("");
+    // Each patch after the first gets 404.
+    let server = Front::meddling(&real, move |request| {
+        (request.line.starts_with("PATCH") && request.line.contains("/configmaps/"))
+            .then(|| Reply::new(refusal.swap(404, Ordering::SeqCst), ""))
+    });
+    let run = |flags: &str| {
+        sandbox.kubesem(&format!("run {PLAIN} --server {} --baseline b {flags}", server.url))
+    };
+    run("--update-baseline").exits(0);
+    let recorded = sandbox.read("b");
+
+    run("").exits(1).stdout_has("now goes wrong in another way: the status was 404");
+    assert_eq!(sandbox.results().outcome(PLAIN), "fail");
+
+    status.store(400, Ordering::SeqCst);
+    run("--repeat 2").exits(1).stdout_has("the status was 404");
+
+    let change = "from `the status was 400` to `the status was 404`";
+    run("--update-baseline").exits(0).stderr_has(change).stdout_has("1 known");
+    assert_eq!(sandbox.read("b"), recorded.replace("400", "404"));
+
+    sandbox.write("b", &entry(PLAIN, ""));
+    run("--update-baseline").exits(0);
+    assert_eq!(sandbox.read("b"), entry(PLAIN, ""));
+}
+
+#[test]
+fn a_baseline_of_an_earlier_release_still_excuses_and_is_not_rewritten() {
+    let (cluster, sandbox) = (broken(), Sandbox::new());
+    let stored = include_str!("../stored/baseline.toml");
+    sandbox.write("b", stored);
+    let arguments = format!("{FAILS} {DIFFERS} --strict --baseline b --update-baseline");
+
+    cluster.run_as_kept(&sandbox, &arguments).exits(0).stdout_has("0 failed, 2 known");
+
+    assert_eq!(sandbox.read("b"), stored);
+}
+
+#[test]
+fn a_huge_baseline_is_read_whole_and_printed_in_part_or_refused_at_once() {
+    let sandbox = Sandbox::new();
+    let run = || {
+        Cluster::shared().run_as_kept(&sandbox, &format!("{PLAIN} --baseline b --update-baseline"))
+    };
+    let typos: String = (0..12_000).map(|number| entry(&format!("wacth-{number}"), "")).collect();
+    sandbox.write("b", &(entry(PLAIN, "").repeat(6000) + &typos));
+
+    let finished = run().exits(1);
+
+    finished.stderr_has("removed 5950 more").stdout_has("stale baseline: 11950 more");
+    assert_eq!(finished.stdout.matches("did you mean").count(), 10);
+    assert!(finished.to_string().len() < 20_000, "{finished}");
+    assert!(sandbox.read("b").trim() == typos.trim());
+    assert_eq!(sandbox.results()["staleEntries"][11_999]["line"], 4 * 11_999 + 2);
+
+    sandbox.write("b", &typos.repeat(6));
+    run().exits(2).stderr_has("b is larger than 4 MiB");
 }
 
 #[test]
@@ -135,8 +222,10 @@ fn a_rerun_takes_only_what_went_wrong() {
     rerun(&cluster, "").exits(2).stderr_has("`gc::renamed` went wrong");
 
     sandbox.write("first/results.json", &first);
-    rerun(Cluster::shared(), "--out first").exits(0).stdout_has("2 passed");
-    rerun(Cluster::shared(), "").exits(2).stderr_has("nothing went wrong");
+    rerun(Cluster::shared(), "").exits(0).stdout_has("2 passed");
+    let mut again =
+        Cluster::shared().run_as_kept(&sandbox, "--rerun-failed reports/latest/results.json");
+    again.exits(2).stderr_has("nothing went wrong");
 }
 
 #[test]
@@ -148,12 +237,17 @@ fn a_wrong_baseline_is_refused_with_its_line_and_left_alone() {
         (entry("gc", "flakey = true"), "b:4: unknown field `flakey`"),
         (entry("gc", "kubernetes = 1.30"), "b:4: put the releases in quotes"),
         (entry("gc", "kubernetes = \"1.29-1.31\""), "b:4: `1.29-1.31` is no range"),
+        (entry("gc", "answer = 400"), "b:4: the answer must be a string or a list"),
+        (entry("gc", "answer = []"), "b:4: the answer must be a string or a list"),
         (entry("gc", "link = \"see the wiki\""), "b:4: the link must be a URL"),
         (entry("gc", "").replace("We <b>mean</b> to.", " "), "b:3: the reason is empty"),
         ("known = [{check = \"gc\", reason = \"a\"}]".to_owned(), "a [[known]] heading"),
     ] {
         sandbox.write("b", &text);
-        sandbox.kubesem("run --baseline b --update-baseline").exits(2).stderr_has(complaint);
+        sandbox
+            .kubesem("run --cluster local --baseline b --update-baseline")
+            .exits(2)
+            .stderr_has(complaint);
         assert_eq!(sandbox.read("b"), text);
     }
 }

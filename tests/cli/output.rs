@@ -111,16 +111,19 @@ fn bash_completes_commands_and_flags() {
 }
 
 #[test]
-fn a_report_that_cannot_be_written_whole_leaves_the_one_before() {
-    let sandbox = Sandbox::new();
-    sandbox.write("config", &Cluster::shared().file("kubeconfig"));
-    sandbox.write("out/results.json", "earlier");
-    // Past the limit, a write fails as it does on a full disk.
-    let limited =
-        format!("trap '' XFSZ; ulimit -f 4; \"$0\" run --kubeconfig config --out out {PLAIN}");
+fn only_the_first_failures_are_shown_in_full() {
+    let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
+    // Each is refused for a reason of its own, so that no root cause stands for them all.
+    let sample = |n| {
+        format!(
+            "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m{n}}}, data: {{'a {n}': b}}}}\n"
+        )
+    };
+    sandbox.write("samples.yaml", &(0..60).map(sample).collect::<String>());
 
-    let run = sandbox.command("sh").args(["-c", &limited, KUBESEM]).exits(3);
+    let run = cluster.run_as_kept(&sandbox, "sample::objects --sample samples.yaml").exits(1);
 
-    run.stderr_has("cannot write out/results.json").stdout_has("1 passed");
-    assert_eq!((sandbox.entries("out").len(), &*sandbox.read("out/results.json")), (1, "earlier"));
+    run.stdout_has("The report has 10 more checks that went wrong.");
+    assert_eq!(run.stdout.matches("\n  rule: ").count(), 50);
+    assert_eq!(sandbox.results().checks().len(), 60);
 }

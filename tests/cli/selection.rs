@@ -3,7 +3,7 @@
 use crate::support::checks::{
     DISRUPTIVE, NEEDS_ETCD, NEEDS_WEBHOOK, OBSERVED, PLAIN, RECENT, SLOW,
 };
-use crate::support::{Cluster, CommandExt as _, Sandbox};
+use crate::support::{Cluster, CommandExt as _, Sandbox, User};
 
 #[track_caller]
 fn assert_skipped(sandbox: &Sandbox, id: &str, reason: &str) {
@@ -73,8 +73,42 @@ fn require_fails_a_run_that_skips_for_want_of_that_capability() {
     let sandbox = Sandbox::new();
     let run = || Cluster::shared().run_as_existing(&sandbox, &format!("{PLAIN} {NEEDS_ETCD}"));
 
-    run().arg("--require=webhook").exits(0);
-    run().arg("--require=webhook,etcd").exits(1).stdout_has("1 skipped, against --require");
+    run().exits(0);
+    run().arg("--require=etcd").exits(1).stdout_has("1 skipped, against --require");
+    run().args(Cluster::shared().etcd_flags()).arg("--require=etcd").exits(0);
+}
+
+#[test]
+fn require_fails_a_run_in_which_no_check_needed_that_capability() {
+    let sandbox = Sandbox::new();
+    let mut run = Cluster::shared().run_as_kept(&sandbox, PLAIN);
+    run.arg("--require=gc").exits(1).stdout_has("No check that needs `gc` was judged.");
+}
+
+#[test]
+fn require_fails_a_run_that_lacks_the_rights() {
+    let cluster = Cluster::shared();
+    cluster.kubectl("create clusterrole no-crds --verb=* --resource=namespaces,configmaps");
+    let user = User::new(cluster, "no-crds", None);
+    let run = |flags: &str| user.kubesem(&format!("run {PLAIN} crd::validation::required {flags}"));
+
+    run("").exits(0);
+    run("--require crds").exits(1).stdout_has("skipped, against --require: Needs the permission");
+}
+
+#[test]
+fn require_asks_for_no_check_that_was_left_out_on_purpose() {
+    let sandbox = Sandbox::new();
+    let run = |arguments: &str| {
+        let mut run = Cluster::shared().run_as_existing(&sandbox, arguments);
+        run.args([NEEDS_ETCD, "--require=etcd"]).args(Cluster::shared().etcd_flags());
+        run
+    };
+    let needs_a_profile = "storage::encryption::unlisted-resource-is-plain";
+    run(&format!("{DISRUPTIVE} {needs_a_profile}")).exits(0).stdout_has("2 skipped");
+
+    run("conversion::webhook").exits(1).stdout_has("Of those that need `etcd`, 1 check went");
+    run("conversion::webhook --without webhook").exits(0);
 }
 
 #[test]

@@ -60,6 +60,34 @@ fn a_check_that_one_side_did_not_judge_is_listed_apart() {
 }
 
 #[test]
+fn a_comparison_of_nothing_or_of_a_run_that_ended_early_is_inconclusive() {
+    let only = |id: &str, outcome: &str| {
+        let mut results = new();
+        results["checks"].as_array_mut().unwrap().retain(|check| check["id"] == id);
+        check(&mut results, id)["outcome"] = json!(outcome);
+        results
+    };
+    let mut interrupted = new_again();
+    interrupted["complete"] = json!(false);
+
+    for (runs, why) in [
+        ([only(PLAIN, "pass"), only(KNOWN, "known")], "nothing was compared"),
+        ([only(PLAIN, "blocked"), only(PLAIN, "blocked")], "nothing was compared"),
+        ([only(PLAIN, "skipped"), only(PLAIN, "skipped")], "nothing was compared"),
+        ([new(), interrupted.clone()], "a run ended early"),
+        ([interrupted, old()], "a run ended early"),
+    ] {
+        let desk = Desk::with(&runs);
+        for format in ["text", "markdown", "json"] {
+            let output = desk.kubesem(&format!("diff 0.json 1.json --format {format}"));
+            assert_eq!((output.code, output.stdout.contains("No differences")), (3, false));
+            assert_has(&output.stderr, why);
+        }
+    }
+    assert_eq!(diff(only(PLAIN, "pass"), only(PLAIN, "blocked"))["compared"], 1);
+}
+
+#[test]
 fn what_a_failed_check_never_got_to_see_is_no_difference() {
     let mut saw = new();
     check(&mut saw, PLAIN)["observations"] = json!({"late": 1, "warnings": ["late"]});

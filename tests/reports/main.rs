@@ -11,4 +11,5 @@ mod formats;
 mod hostile;
 mod input;
 mod matrix;
+mod stored;
 mod support;

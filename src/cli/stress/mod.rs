@@ -11,8 +11,9 @@ use anyhow::{Context as _, Result, anyhow};
 use tokio_util::sync::CancellationToken;
 
 use self::flags::Faults;
+use super::out::{self, Outputs};
 use super::target::{self, Provision};
-use super::{Exit, cluster, interrupt, print, report_error};
+use super::{Exit, cluster, interrupt, print, report_error, summary};
 use crate::check::{Context, Stop};
 use crate::cluster::local::Rig;
 use crate::cluster::{Booted, Demand, Target};
@@ -21,7 +22,7 @@ use crate::history::{
 };
 use crate::report::counted;
 use crate::run::Stay;
-use crate::system::{self, files, terminal};
+use crate::system::{self, open_files, terminal};
 use crate::usage::usage;
 
 const HISTORY: &str = "history.jsonl";
@@ -80,12 +81,14 @@ const NEED_A_CLUSTER: [&str; 13] = [
 pub async fn run(arguments: &Arguments) -> Result<Exit> {
     let out = &arguments.out;
     if let Some(saved) = &arguments.check {
+        Outputs::new(out, Findings::FILES).set_aside([saved])?;
         let findings = Findings::of(&history::read(saved)?);
-        files::prepare_folder(out).map_err(|error| usage!("--out: {error:#}"))?;
+        out::prepare(out)?;
         return conclude(&findings, out);
     }
-    files::prepare_folder(out).map_err(|error| usage!("--out: {error:#}"))?;
-    Findings::withdraw(out)?;
+    Outputs::new(out, Findings::FILES.into_iter().chain([HISTORY, out::KIND_LOGS])).set_aside([])?;
+    open_files::ensure_room(arguments.clients.into(), "--clients")?;
+    out::prepare(out)?;
 
     let interrupted = interrupt::listen()?;
     let workspace = crate::cluster::workspace()?;
@@ -100,7 +103,8 @@ pub async fn run(arguments: &Arguments) -> Result<Exit> {
     let ending = stress(arguments, &cx, &mut nemesis, &interrupted).await;
     let leftovers = cx.clean_up(cx.target.is_throwaway()).await;
     let has_leftovers = !leftovers.is_empty();
-    for leftover in stay.end(&cx, &interrupted, has_leftovers).await.unwrap_or(leftovers) {
+    let leftovers = stay.end(&cx, &interrupted, has_leftovers).await.unwrap_or(leftovers);
+    for leftover in summary::shortened(leftovers, summary::MOST_LEFTOVERS, "") {
         terminal::warn(format!("could not remove {leftover}"));
     }
     stay.notices.iter().for_each(terminal::warn);
@@ -203,7 +207,7 @@ fn explain(stop: Stop) -> anyhow::Error {
 
 fn conclude(findings: &Findings, folder: &Path) -> Result<Exit> {
     let written = findings.write(folder);
-    print(&Summary { findings, folder }.to_string())?;
+    print(&Summary { findings, page: written.as_deref().ok() }.to_string())?;
     written?;
     Ok(match findings {
         Findings { violations: 1.., .. } => Exit::Unexpected,

@@ -3,9 +3,9 @@
 mod timeline;
 
 use std::fmt::{self, Formatter};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use askama::Template;
 use console::{Style, style};
 
@@ -14,9 +14,6 @@ use super::findings::{Finding, Findings, Role, Violation};
 use crate::report::{STYLE, counted, seconds};
 use crate::system::files;
 use crate::system::terminal::printable;
-
-const JSON: &str = "findings.json";
-const PAGE: &str = "stress.html";
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/history/report/askama.toml")]
@@ -27,22 +24,18 @@ struct Page<'a> {
 /// What `kubesem stress` prints when it ends.
 pub struct Summary<'a> {
     pub findings: &'a Findings,
-    pub folder: &'a Path,
+    /// `None` if it could not be written.
+    pub page: Option<&'a Path>,
 }
 
 impl Findings {
-    /// Writes `findings.json` and `stress.html`.
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        files::write(&folder.join(JSON), serde_json::to_string_pretty(self)? + "\n")?;
-        files::write(&folder.join(PAGE), self.html()?)
-    }
+    pub const FILES: [&str; 2] = ["findings.json", "stress.html"];
 
-    /// Removes what an earlier run wrote, which must not pass for the verdict on a new history.
-    pub fn withdraw(folder: &Path) -> Result<()> {
-        let earlier = [JSON, PAGE].map(|name| folder.join(name));
-        earlier.iter().filter(|file| file.exists()).try_for_each(|file| {
-            std::fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))
-        })
+    /// Writes those files, and returns the path of the page.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf> {
+        let [json, page] = Self::FILES.map(|name| folder.join(name));
+        files::write(&json, serde_json::to_string_pretty(self)? + "\n")?;
+        files::write(&page, self.html()?).map(|()| page)
     }
 
     pub(super) fn html(&self) -> Result<String> {
@@ -92,7 +85,7 @@ impl Violation {
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { findings, folder } = self;
+        let Self { findings, page } = self;
         let one_line = |text: &str| printable(text).replace('\n', " ");
         for finding in &findings.guarantees {
             let Some(first) = finding.examples.first() else { continue };
@@ -117,7 +110,7 @@ impl fmt::Display for Summary<'_> {
         }
         writeln!(f)?;
         findings.caveats().iter().try_for_each(|caveat| writeln!(f, "{}", one_line(caveat)))?;
-        writeln!(f, "Report: {}", folder.join(PAGE).display())?;
+        page.iter().try_for_each(|page| writeln!(f, "Report: {}", page.display()))?;
 
         let is_green = findings.violations == 0 && findings.doubts.is_empty() && findings.complete;
         let colour = if is_green { Style::new().green() } else { Style::new().red() };

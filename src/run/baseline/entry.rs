@@ -1,29 +1,27 @@
 //! One entry of a baseline, as it is read from the file.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use semver::Version;
+use indexmap::IndexSet;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::range::Range;
-use crate::check::{CheckId, Prefix};
-use crate::run::Catalogue;
-use crate::system::input::{fault, line_at};
+use crate::check::Prefix;
+use crate::system::input::fault;
 
 /// Some checks that are expected to go wrong, and why.
 pub struct Entry {
     pub check: Prefix,
     pub reason: String,
+    /// The wrong answers that it excuses. If there are none, it excuses any.
+    pub answers: IndexSet<String>,
     pub link: Option<String>,
     pub releases: Range,
     /// Whether its checks may also pass.
     pub flaky: bool,
     pub line: usize,
-    /// All that `check` matches in the catalogue, whatever was selected.
-    pub ids: BTreeSet<CheckId>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +36,7 @@ struct File {
 struct Written {
     check: Spanned<String>,
     reason: Spanned<String>,
+    answer: Option<Spanned<toml::Value>>,
     link: Option<Spanned<String>>,
     kubernetes: Option<Spanned<toml::Value>>,
     #[serde(default)]
@@ -46,15 +45,17 @@ struct Written {
 
 impl Entry {
     /// The entries in `text`, which was read from `path`.
-    pub fn all_in(path: &Path, text: &str, catalogue: &Catalogue) -> Result<Vec<Self>> {
-        let at = |offset: usize, cause: &str| fault(path, line_at(text, offset), cause);
+    pub fn all_in(path: &Path, text: &str) -> Result<Vec<Self>> {
+        let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let line_at = |offset: usize| 1 + breaks.partition_point(|it| *it < offset);
+        let at = |offset: usize, cause: &str| fault(path, line_at(offset), cause);
         let file: File = toml::from_str(text).map_err(|error| {
             let cause = error.message().trim().replace('\n', "; ");
             let form = "a baseline is TOML, with a `check` and a `reason` under each [[known]]";
             at(error.span().map_or(0, |span| span.start), &format!("{cause} ({form})"))
         })?;
 
-        let entry = |Written { check, reason, link, kubernetes, flaky }| {
+        let entry = |Written { check, reason, answer, link, kubernetes, flaky }| {
             if reason.get_ref().trim().is_empty() {
                 return Err(at(
                     reason.span().start,
@@ -72,21 +73,34 @@ impl Entry {
                     quoted.ok_or_else(|| r#"put the releases in quotes, as in "1.30""#.into());
                 range.and_then(str::parse).map_err(|cause: String| at(written.span().start, &cause))
             });
+            let answers = answer.map(|written| {
+                let cause =
+                    r#"the answer must be a string or a list of some, as in "the status was 400""#;
+                strings(written.get_ref()).ok_or_else(|| at(written.span().start, cause))
+            });
             let Ok(prefix) = check.get_ref().parse();
             Ok(Self {
-                ids: catalogue.under(&prefix).map(|check| check.id.clone()).collect(),
                 check: prefix,
                 reason: reason.get_ref().split_whitespace().collect::<Vec<_>>().join(" "),
+                answers: answers.transpose()?.unwrap_or_default(),
                 link: link.map(|link| link.get_ref().trim().to_owned()),
                 releases: releases.transpose()?.unwrap_or_else(Range::all),
                 flaky,
-                line: line_at(text, check.span().start),
+                line: line_at(check.span().start),
             })
         };
         file.known.into_iter().map(entry).collect()
     }
 
-    pub fn covers(&self, id: &CheckId, release: Option<&Version>) -> bool {
-        self.ids.contains(id) && self.releases.contains(release)
+    /// A check that gave no answer contradicts no entry.
+    pub fn expects(&self, answer: Option<&str>) -> bool {
+        self.answers.is_empty() || answer.is_none_or(|answer| self.answers.contains(answer))
     }
+}
+
+/// One string or several, none of them empty.
+fn strings(value: &toml::Value) -> Option<IndexSet<String>> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let string = |item: &toml::Value| Some(item.as_str()?.to_owned()).filter(|it| !it.is_empty());
+    items.iter().map(string).collect::<Option<IndexSet<_>>>().filter(|it| !it.is_empty())
 }

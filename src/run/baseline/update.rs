@@ -4,16 +4,43 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
+use indexmap::{IndexMap, IndexSet};
 
-use super::edit::Draft;
+use super::edit::{Draft, New};
 use super::entry::Entry;
 use super::range::Range;
-use super::{Baseline, LIMIT, can_be_listed, is_outgrown};
-use crate::report::{CheckResult, Outcome, Results, what_went_wrong};
+use super::{Baseline, LIMIT, can_be_listed};
+use crate::report::{CheckResult, Outcome, Results, wrong_answer};
 use crate::run::Catalogue;
 use crate::system::{files, input};
 use crate::usage::usage;
+
+/// What an update did. Each line names an entry.
+#[derive(Default)]
+pub struct Changes {
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    pub narrowed: Vec<String>,
+    pub repinned: Vec<String>,
+}
+
+/// A check that went wrong in one of the runs.
+struct Wrong<'a> {
+    check: &'a CheckResult,
+    run: usize,
+    answer: Option<String>,
+    /// The place of the entry that is responsible for it.
+    entry: Option<usize>,
+}
+
+impl Changes {
+    /// Each sort of change, with the word for it.
+    pub fn by_sort(&self) -> [(&'static str, &[String]); 4] {
+        let Self { added, removed, narrowed, repinned } = self;
+        [("added", added), ("removed", removed), ("narrowed", narrowed), ("repinned", repinned)]
+    }
+}
 
 impl Baseline {
     /// Like [`Self::read`], for a file that need not exist yet and must be one that can be written.
@@ -29,103 +56,176 @@ impl Baseline {
         Ok(baseline)
     }
 
-    /// Rewrites the file, judges `runs` by it, and says what changed.
-    pub fn update(&self, runs: &mut [Results]) -> Result<String> {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Rewrites the file, and judges `runs` by it.
+    pub fn update(&self, runs: &mut [Results]) -> Result<Changes> {
         // It may have been edited while the checks ran.
         let (path, before) = (&self.path, current_text(&self.path)?);
         let current = Self::of(path, &before, Arc::clone(&self.catalogue))?;
-        let mut draft = Draft::new(path, &before)?;
+        let (mut draft, mut changes) = (Draft::new(path, &before)?, Changes::default());
 
-        let (mut removed, mut narrowed) = (0, 0);
-        for (index, entry) in current.entries.iter().enumerate().rev() {
-            match still_needed(entry, runs) {
-                Some(releases) if releases == entry.releases => {}
-                Some(releases) => {
-                    draft.narrow(index, &releases);
-                    narrowed += 1;
-                }
-                None => {
-                    draft.remove(index);
-                    removed += 1;
-                }
-            }
-        }
-        let news = current.news(runs);
-        for (check, New { reason, releases, is_flaky }) in &news {
-            draft.add(check, reason, releases, *is_flaky);
+        let wrongs = current.wrongs(runs);
+        current.retire(runs, &mut draft, &mut changes);
+        current.repin(runs, &wrongs, &mut draft, &mut changes);
+        for (check, new) in current.news(runs, &wrongs) {
+            draft.add(check, &new);
+            changes.added.push(format!("`{check}`: {}", new.reason));
         }
 
         let after = draft.finish();
+        let is_changed = changes.by_sort().iter().any(|(_, lines)| !lines.is_empty());
+        if !is_changed && path.exists() {
+            runs.iter_mut().for_each(|results| current.judge(results));
+            return Ok(changes);
+        }
+        ensure!(
+            after.len() as u64 <= LIMIT.bytes(),
+            "{} is left as it was: it would be larger than {} MiB, the limit for {}. List whole \
+             topics in it, or leave them out with --skip",
+            path.display(),
+            LIMIT.mebibytes,
+            LIMIT.of,
+        );
         let updated = Self::of(path, &after, current.catalogue)
             .context("this is a bug in kubesem: it cannot read the baseline that it would write")?;
-        if removed + narrowed + news.len() > 0 || !path.exists() {
-            files::rewrite(path, &after)?;
-        }
+        files::rewrite(path, &after)?;
         runs.iter_mut().for_each(|results| updated.judge(results));
-        let added = news.len();
-        Ok(format!("{}: {added} added, {removed} removed, {narrowed} narrowed", path.display()))
+        Ok(changes)
     }
 
-    /// The entries that `runs` call for, by id or by prefix.
-    fn news(&self, runs: &[Results]) -> Vec<(String, New)> {
-        let mut wrong = BTreeMap::<_, (&CheckResult, Vec<usize>)>::new();
-        for (index, run) in runs.iter().enumerate() {
-            let release = run.target.release();
-            let is_listed = |id| self.entries.iter().any(|it| it.covers(id, release.as_ref()));
-            for check in run.checks.iter().filter(|it| can_be_listed(it.outcome)) {
-                if !is_listed(&check.id) {
-                    wrong.entry(&check.id).or_insert((check, Vec::new())).1.push(index);
-                }
+    fn wrongs<'a>(&self, runs: &'a [Results]) -> Vec<Wrong<'a>> {
+        let mut wrongs = Vec::new();
+        for (run, results) in runs.iter().enumerate() {
+            let release = results.target.release();
+            for check in results.checks.iter().filter(|it| can_be_listed(it.own_outcome())) {
+                let answer = wrong_answer(check);
+                let entry = self.entry_for(&check.id, answer.as_deref(), release.as_ref());
+                wrongs.push(Wrong { check, run, answer, entry });
             }
         }
+        wrongs
+    }
 
-        let (mut news, mut named) = (Vec::new(), BTreeSet::new());
-        for (id, (check, on)) in &wrong {
+    /// Takes from each entry the releases on which all of its checks passed.
+    fn retire(&self, runs: &[Results], draft: &mut Draft, changes: &mut Changes) {
+        let mut outgrown = BTreeMap::<_, Vec<_>>::new();
+        for (run, results) in runs.iter().enumerate() {
+            self.outgrown(results)
+                .into_iter()
+                .for_each(|it| outgrown.entry(it).or_default().push(run));
+        }
+        for (place, on) in outgrown {
+            let entry = &self.entries[place];
+            let is_everywhere = entry.releases == Range::all() && on.len() == runs.len();
+            let passed = if is_everywhere { Some(Range::all()) } else { releases_of(runs, &on) };
+            let Some(rest) = passed.map(|passed| entry.releases.without(&passed)) else { continue };
+            let check = entry.check.as_str();
+            if rest.is_empty() {
+                draft.remove(place);
+                changes
+                    .removed
+                    .push(format!("`{check}`, which passes. Its reason was: {}", entry.reason));
+            } else {
+                draft.set(place, "kubernetes", rest.to_string());
+                changes.narrowed.push(format!("`{check}`, to Kubernetes {rest}"));
+            }
+        }
+    }
+
+    /// Gives new answers to the entries that pin others.
+    fn repin(&self, runs: &[Results], wrongs: &[Wrong], draft: &mut Draft, changes: &mut Changes) {
+        let mut given = BTreeMap::<_, IndexSet<_>>::new();
+        for wrong in wrongs {
+            if let (Some(place), Some(answer)) = (wrong.entry, &wrong.answer) {
+                given.entry(place).or_default().insert(answer.clone());
+            }
+        }
+        let answered: Vec<_> = runs.iter().map(|it| self.with_all(it, gave_its_answer)).collect();
+        let tested = releases_of(runs, &Vec::from_iter(0..runs.len()));
+
+        for (place, given) in given {
+            let entry = &self.entries[place];
+            if given.iter().all(|answer| entry.expects(Some(answer))) {
+                continue;
+            }
+            // An answer that did not come may be that of a check, a round or a release not seen here.
+            let is_all_seen = !entry.flaky
+                && answered.iter().all(|places| places.contains(&place))
+                && (entry.releases == Range::all()
+                    || tested.as_ref().is_some_and(|it| entry.releases.without(it).is_empty()));
+            let answers = if is_all_seen { given } else { &entry.answers | &given };
+            if let Some(reason) = reworded(entry, &answers) {
+                draft.set(place, "reason", reason);
+            }
+            draft.pin(place, &answers);
+            let [old, new] = [&entry.answers, &answers].map(quoted);
+            changes.repinned.push(format!("`{}`, from {old} to {new}", entry.check.as_str()));
+        }
+    }
+
+    /// The entries that are called for, by id or by prefix.
+    fn news<'a>(&self, runs: &[Results], wrongs: &[Wrong<'a>]) -> IndexMap<&'a str, New> {
+        let mut unlisted = BTreeMap::<_, Vec<_>>::new();
+        for wrong in wrongs.iter().filter(|wrong| wrong.entry.is_none()) {
+            unlisted.entry(&wrong.check.id).or_default().push(wrong);
+        }
+        let runs_of = |id| unlisted.get(id).map(|all| Vec::from_iter(all.iter().map(|it| it.run)));
+        let passed = runs.iter().flat_map(|results| results.with_outcome(Outcome::Pass));
+        let passed: BTreeSet<_> = passed.map(|check| &check.id).collect();
+
+        let (mut news, mut is_of_all) = (IndexMap::new(), BTreeMap::new());
+        for (&id, wrongs) in &unlisted {
+            let on = runs_of(id);
             // A rule that goes wrong for every kind takes one entry.
-            let Ok(rule) = id.rule().parse();
-            let kinds: Vec<_> = self.catalogue.under(&rule).map(|check| &check.id).collect();
-            let goes_alike = |id| wrong.get(id).is_some_and(|(_, others)| others == on);
-            let is_all = kinds.len() > 1 && kinds.iter().all(goes_alike);
-            let name = if is_all { id.rule() } else { id.as_str() };
-
-            let passes = |run: &Results| run.with_outcome(Outcome::Pass).any(|it| it.id == **id);
-            let has_entry = self.entries.iter().any(|entry| entry.ids.contains(id));
-            let depends_on_release = has_entry || runs.iter().any(passes);
-            let releases = releases_of(runs, on).filter(|_| depends_on_release);
-            let new = New {
-                reason: what_went_wrong(check),
-                releases: releases.unwrap_or_else(Range::all),
-                is_flaky: runs.iter().flat_map(|run| &run.checks).any(|it| {
-                    it.rounds.contains_key(&Outcome::Pass)
-                        && can_be_listed(it.outcome)
-                        && it.id.prefixes().any(|prefix| prefix == name)
-                }),
-            };
-            news.extend(named.insert(name).then(|| (name.to_owned(), new)));
+            let is_all = *is_of_all.entry(id.rule()).or_insert_with(|| {
+                let mut kinds = self.catalogue.under(id.rule());
+                kinds.len() > 1 && kinds.all(|check| runs_of(&check.id) == on)
+            });
+            let new =
+                news.entry(if is_all { id.rule() } else { id.as_str() }).or_insert_with(|| {
+                    let depends_on_release = self.about(id).next().is_some() || passed.contains(id);
+                    let releases =
+                        on.filter(|_| depends_on_release).and_then(|on| releases_of(runs, &on));
+                    let Wrong { check, answer, .. } = wrongs[0];
+                    let what =
+                        answer.as_ref().or(check.message.as_ref()).map_or("", String::as_str);
+                    New {
+                        reason: format!("{}: {what}", check.own_outcome()),
+                        answers: IndexSet::new(),
+                        releases: releases.unwrap_or_else(Range::all),
+                        is_flaky: false,
+                    }
+                });
+            new.answers.extend(wrongs.iter().filter_map(|wrong| wrong.answer.clone()));
+            new.is_flaky |= wrongs.iter().any(|it| it.check.rounds.contains_key(&Outcome::Pass));
         }
         news
     }
 }
 
-struct New {
-    reason: String,
-    releases: Range,
-    /// It passed in some rounds of `--repeat`.
-    is_flaky: bool,
+/// Whether it is known all that a check answers. Of several rounds, only the worst is kept.
+fn gave_its_answer(check: &CheckResult) -> bool {
+    check.rounds.is_empty()
+        && (check.was_judged() || (check.missed.is_some() && can_be_listed(check.own_outcome())))
+}
+
+/// A reason that was recorded, and not written by someone, goes with the answer that it quotes.
+fn reworded(entry: &Entry, answers: &IndexSet<String>) -> Option<String> {
+    let (outcome, quoted) = entry.reason.split_once(": ")?;
+    let is_outdated = entry.answers.contains(quoted) && !answers.contains(quoted);
+    let is_recorded = matches!(outcome, "fail" | "differs" | "blocked");
+    (is_recorded && is_outdated).then(|| format!("{outcome}: {}", answers[0]))
+}
+
+fn quoted(answers: &IndexSet<String>) -> String {
+    answers.iter().map(|answer| format!("`{answer}`")).collect::<Vec<_>>().join(" or ")
 }
 
 fn current_text(path: &Path) -> Result<String> {
     if path.exists() { input::text(path, LIMIT) } else { Ok(String::new()) }
-}
-
-/// The releases that an entry may still be needed on, if there are any.
-fn still_needed(entry: &Entry, runs: &[Results]) -> Option<Range> {
-    let outgrown: Vec<_> = (0..runs.len()).filter(|run| is_outgrown(entry, &runs[*run])).collect();
-    let is_outgrown_everywhere = entry.releases == Range::all() && outgrown.len() == runs.len();
-    if entry.ids.is_empty() || is_outgrown_everywhere {
-        return None;
-    }
-    Some(entry.releases.without(&releases_of(runs, &outgrown)?)).filter(|rest| !rest.is_empty())
 }
 
 /// The releases of the `picked` runs, if they are known: whole minor ones, where that takes in no
@@ -139,30 +239,4 @@ fn releases_of(runs: &[Results], picked: &[usize]) -> Option<Range> {
         Some(if is_shared { Range::only(&release) } else { minor })
     };
     picked.iter().map(range).collect::<Option<Vec<_>>>().map(Range::union)
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::sample::Samples;
-
-    #[test]
-    fn a_check_that_failed_in_only_some_rounds_is_listed_as_flaky() {
-        let folder = tempfile::tempdir().unwrap();
-        let catalogue = Arc::new(Catalogue::new(&Samples::default()));
-        for (rounds, is_flaky) in
-            [(json!({"pass": 1, "fail": 1}), true), (json!({"fail": 2}), false)]
-        {
-            let path = folder.path().join(is_flaky.to_string());
-            let mut results = Results::of_one("crd::validation::required", Outcome::Fail);
-            results.checks[0].rounds = serde_json::from_value(rounds).unwrap();
-
-            let baseline = Baseline::read_to_update(&path, Arc::clone(&catalogue)).unwrap();
-            baseline.update(&mut [results]).unwrap();
-
-            assert_eq!(current_text(&path).unwrap().ends_with("flaky = true\n"), is_flaky);
-        }
-    }
 }
