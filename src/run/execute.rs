@@ -8,13 +8,13 @@ use anyhow::anyhow;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::blame::blame;
 use super::conclude::conclude;
 use super::waste::Waste;
 use crate::api::resources::NAMESPACES;
 use crate::api::{Lapse, TooLarge, Trouble, Unsent};
 use crate::check::{Check, Context, Journal, Stop, Verdict};
-use crate::report::{Action, CheckResult, Phase, millis};
-use crate::system::open_files;
+use crate::report::{CheckResult, Phase, millis};
 
 /// Every wait inside a check has its own, shorter limit. These catch a check that never ends.
 const DEADLINE: Duration = Duration::from_secs(150);
@@ -93,29 +93,6 @@ pub async fn execute(
     let result =
         conclude(check, verdict?, cx.journal.take(), &cx.scope, cx.target.release.as_ref());
     Some(Attempt { result: CheckResult { duration_ms, leftovers, cause, ..result }, was_cut })
-}
-
-/// Puts kubesem's own [`Trouble`] or [`Lapse`] in the place of an `ending` that may have come of it.
-/// There had been `lapses` when the check started.
-async fn blame(ending: Stop, cx: &Context, lapses: usize) -> Stop {
-    let client = &cx.target.client;
-    // kubectl has the same credentials, and is refused out of the client's sight.
-    let has_kubectl_failed = cx.target.kubectl.is_some()
-        && cx.journal.steps().iter().any(|step| is_a_failed_command(&step.action));
-    if has_kubectl_failed && let Ok(login) = client.login().await {
-        _ = client.had_lapsed(&login, 401).await;
-    }
-    let error: anyhow::Error = match (client.trouble(), &ending) {
-        (Some(trouble), _) => trouble.into(),
-        (_, Stop::Error(error)) if open_files::ran_out(error) => Trouble::OutOfFiles.into(),
-        _ if has_kubectl_failed && client.lapses() > lapses => Lapse.into(),
-        _ => return ending,
-    };
-    error.into()
-}
-
-fn is_a_failed_command(action: &Action) -> bool {
-    matches!(action, Action::Command { result, .. } if result["exitCode"] != 0)
 }
 
 /// Removes what belongs to `cx`, and returns what it could not.

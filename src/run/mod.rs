@@ -2,6 +2,7 @@
 
 mod allowance;
 mod baseline;
+mod blame;
 mod causes;
 mod conclude;
 mod execute;

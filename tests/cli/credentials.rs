@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::kubeconfigs::shared_kubeconfig;
-use crate::support::checks::PLAIN;
+use crate::support::checks::{NEEDS_KUBECTL, PLAIN};
 use crate::support::{Cluster, CommandExt as _, Front, Reply, Request, Running, Sandbox};
 
 /// The token of a new ServiceAccount that may do anything.
@@ -171,4 +171,19 @@ fn a_401_for_good_credentials_is_the_servers_answer() {
 
     assert_eq!(guarded.sandbox.results().outcome(PLAIN), "fail");
     assert_eq!(guarded.requests(is_the_experiment).len(), 1);
+}
+
+#[test]
+fn credentials_that_kubectl_is_the_first_to_lose_fail_no_check() {
+    let (sandbox, mut is_revoked) = (Sandbox::new(), false);
+    sandbox.write("token", "a-good-one");
+    let guarded = Guarded::new(sandbox, move |request| {
+        is_revoked |= request.headers.iter().any(|it| it.starts_with("User-Agent: kubectl"));
+        !is_revoked
+    });
+
+    let run = guarded.sandbox.kubesem(&format!("run {NEEDS_KUBECTL} --kubeconfig config")).exits(3);
+
+    run.stdout_has("token has no better");
+    assert_eq!(guarded.sandbox.results().outcome(NEEDS_KUBECTL), "error");
 }

@@ -1,5 +1,6 @@
 //! What tells a server who is asking. Whatever makes one also keeps it out of every output.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -96,6 +97,15 @@ impl Source {
                 let authorization = Some(Credential::bearer_in(path)?);
                 Ok(Credential { authorization, ..earlier.clone() })
             }
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plugin(plugin) => plugin.fmt(f),
+            Self::TokenFile(path) => write!(f, "the token file {}", path.display()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A credential plugin: the `exec` of a kubeconfig. What it prints is never quoted.
 
+use std::fmt;
 use std::io::{self, IsTerminal as _};
 use std::os::unix::process::CommandExt as _;
 use std::path::PathBuf;
@@ -41,8 +42,7 @@ pub enum Interaction {
 impl Plugin {
     pub async fn run(&self) -> Result<Credential> {
         let credential = async { read(&self.output().await?) }.await;
-        credential
-            .map_err(|why| anyhow!("the credential plugin {} {why:#}", self.program.display()))
+        credential.map_err(|why| anyhow!("{self} {why:#}"))
     }
 
     async fn output(&self) -> Result<Vec<u8>> {
@@ -87,6 +87,12 @@ impl Plugin {
             command.process_group(rustix::process::getpgrp().as_raw_nonzero().get());
         }
         Ok(command)
+    }
+}
+
+impl fmt::Display for Plugin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the credential plugin {}", self.program.display())
     }
 }
 

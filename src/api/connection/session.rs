@@ -16,9 +16,9 @@ const MARGIN: Duration = Duration::from_secs(30);
 const LEAST_APART: Duration = Duration::from_secs(1);
 const TOKEN_FILE_PERIOD: Duration = Duration::from_secs(60);
 
-/// How long credentials may stay refused, for a token file to be rewritten or an authentication
-/// webhook to come back.
-const GRACE: Duration = Duration::from_secs(3);
+/// The seconds between tries while credentials are refused. A token file may be about to be
+/// rewritten, and an API server that has just started refuses OIDC tokens for some 10 s.
+const PAUSES: [u64; 4] = [1, 2, 4, 8];
 
 /// One user's dealings with one server.
 pub struct Session {
@@ -101,28 +101,28 @@ impl Session {
         if self.ensure_not_lost().is_err() || !login.is_refused().await {
             return;
         }
-        let give_up_at = Instant::now() + GRACE;
         sleep_until(fetched + LEAST_APART).await;
+        let mut pauses = PAUSES.into_iter().map(Duration::from_secs);
         loop {
-            let why = match (self.renew().await, &self.endpoint.source) {
-                (Ok(login), _) if !login.is_refused().await => {
-                    self.lapses.fetch_add(1, Ordering::Relaxed);
-                    return;
-                }
-                (Ok(_), None) => "the kubeconfig has no way to renew them".to_owned(),
-                (Ok(_), Some(Source::TokenFile(path))) => {
-                    format!("{} has no better token", path.display())
-                }
-                (Ok(_), Some(Source::Plugin(plugin))) => {
-                    format!("the credential plugin {} gives no better", plugin.program.display())
-                }
-                (Err(error), _) => format!("{error:#}"),
-            };
-            if Instant::now() > give_up_at {
-                _ = self.trouble.set(Trouble::LostCredentials(why));
+            let renewal = self.renew().await;
+            if let Ok(login) = &renewal
+                && !login.is_refused().await
+            {
+                self.lapses.fetch_add(1, Ordering::Relaxed);
                 return;
             }
-            sleep(LEAST_APART).await;
+            let (why, pause) = match (renewal, &self.endpoint.source) {
+                // Each try might open a browser.
+                (Err(error), Some(Source::Plugin(_))) => (format!("{error:#}"), None),
+                (Err(error), _) => (format!("{error:#}"), pauses.next()),
+                (Ok(_), Some(source)) => (format!("{source} has no better"), pauses.next()),
+                (Ok(_), None) => ("the kubeconfig has no others".to_owned(), pauses.next()),
+            };
+            let Some(pause) = pause else {
+                _ = self.trouble.set(Trouble::LostCredentials(why));
+                return;
+            };
+            sleep(pause).await;
         }
     }
 

@@ -57,7 +57,7 @@ impl<'a> Section<'a> {
     }
 
     pub fn path(&self, field: &str) -> Result<Option<PathBuf>> {
-        Ok(self.text(field)?.map(|path| self.folder.join(path)))
+        Ok(self.text(field)?.map(|path| self.folder.join(path).components().collect()))
     }
 
     /// What `<field>-data` has in base64, or else the file that `field` names.
