@@ -22,7 +22,7 @@ spec:
       served: true
       storage: true
       subresources: {status: {}}
-      # 1.29 and 1.30 drop this.
+      # 1.29 does not know this field, and 1.30 drops it.
       selectableFields: [{jsonPath: .spec.database}]
       schema:
         openAPIV3Schema:
