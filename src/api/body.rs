@@ -9,6 +9,7 @@ use http_body_util::{BodyExt as _, LengthLimitError, Limited};
 use tower::BoxError;
 
 use super::Route;
+use crate::system::json;
 
 /// The most that one reply or one watch event may hold.
 #[derive(Clone, Copy, Debug)]
@@ -23,12 +24,18 @@ pub struct TooLarge(pub(super) Size);
 
 impl Size {
     /// Several times what etcd stores as one object, and far more than any check's objects fill.
-    pub const OBJECTS: Self = Self { mebibytes: 8, values: 100_000 };
+    pub const OBJECTS: Self = Self { mebibytes: 8, values: 50_000 };
+    /// Their schemas are denser than any other object.
+    const CRDS: Self = Self { values: 100_000, ..Self::OBJECTS };
     /// OpenAPI, discovery and metrics grow with the cluster, and few checks read them.
     pub const DOCUMENT: Self = Self { mebibytes: 32, values: 1_000_000 };
 
     pub(super) fn of_reply_to(route: &Route) -> Self {
-        if route.is_resource() { Self::OBJECTS } else { Self::DOCUMENT }
+        match route.resource.as_str() {
+            "" => Self::DOCUMENT,
+            "customresourcedefinitions" => Self::CRDS,
+            _ => Self::OBJECTS,
+        }
     }
 
     pub const fn bytes(self) -> usize {
@@ -37,25 +44,9 @@ impl Size {
 
     /// Refuses JSON with too many values, before any of them is built.
     pub fn admit(self, json: &[u8]) -> Result<(), TooLarge> {
-        if json.len() <= self.values
-            || !matches!(json.trim_ascii_start().first(), Some(b'{' | b'['))
-        {
-            return Ok(());
-        }
-        let (mut values, mut is_quoted, mut is_escaped) = (0, false, false);
-        for byte in json {
-            match byte {
-                _ if is_escaped => is_escaped = false,
-                b'\\' => is_escaped = true,
-                b'"' => is_quoted = !is_quoted,
-                b'{' | b'[' | b',' if !is_quoted && values == self.values => {
-                    return Err(TooLarge(self));
-                }
-                b'{' | b'[' | b',' if !is_quoted => values += 1,
-                _ => {}
-            }
-        }
-        if json.len() > self.bytes() { Err(TooLarge(self)) } else { Ok(()) }
+        let is_json = matches!(json.trim_ascii_start().first(), Some(b'{' | b'['));
+        let is_too_large = json.len() > self.bytes() || json::has_more_values(json, self.values);
+        if is_json && is_too_large { Err(TooLarge(self)) } else { Ok(()) }
     }
 }
 

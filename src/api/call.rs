@@ -89,7 +89,7 @@ impl<'a, Answer> Call<'a, Answer> {
                 return missing(format!("a whole reply within {} s", REPLY_TIMEOUT.as_secs()));
             }
             Err(error) if let Some(&TooLarge(size)) = error.downcast_ref() => {
-                return missing(format!("a reply of at most {size}"));
+                return missing(format!("{} {size}", report::subject::REPLY_WITHIN_LIMITS));
             }
             Err(error) => {
                 self.record(None);

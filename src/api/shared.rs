@@ -32,6 +32,8 @@ pub struct Shared {
     pub samples: Subjects,
     /// Whether checks use their namespaces without creating them.
     pub makes_no_namespaces: AtomicBool,
+    /// Whether the user has allowed what may disturb the whole cluster.
+    pub allows_disruption: AtomicBool,
 }
 
 #[derive(Default)]

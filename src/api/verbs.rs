@@ -109,7 +109,8 @@ impl Context {
 
     /// Set-up: creates a second namespace, and returns its name.
     pub async fn another_namespace(&self) -> Verdict<String> {
-        Ok(self.given(NAMESPACES.manifest(&self.unique("other"))).await?.address.name)
+        let name = self.given(NAMESPACES.manifest(&self.unique("other"))).await?.address.name;
+        self.guard_too(&name).await.map(|()| name)
     }
 
     /// Waits for an object to be gone.

@@ -32,7 +32,7 @@ pub struct Arguments {
     pub rerun_failed: Option<PathBuf>,
     /// A file that lists the checks that are expected to go wrong
     #[arg(long, value_name = "FILE")]
-    pub baseline: Option<PathBuf>,
+    baseline: Option<PathBuf>,
     /// Write the baseline, or bring it up to date, keeping its comments
     #[arg(long, requires = "baseline")]
     update_baseline: bool,
@@ -151,6 +151,10 @@ impl Choice {
 }
 
 impl Arguments {
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rerun_failed.iter().chain(&self.baseline).chain(&self.samples.sample)
+    }
+
     fn those_that_failed(
         &self,
         mut checks: Vec<Check>,

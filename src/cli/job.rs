@@ -11,7 +11,7 @@ use super::out::{self, Outputs};
 use super::strictness::Strictness;
 use crate::cluster::Demand;
 use crate::run::{DEFAULT_JOBS, Settings};
-use crate::system::open_files;
+use crate::system::{files, open_files};
 use crate::usage::usage;
 
 #[derive(clap::Args)]
@@ -45,16 +45,16 @@ pub struct Arguments {
 impl Arguments {
     /// The folder to write to, with what the command wrote there last time set aside.
     pub fn claim(&self, out: Option<&Path>, outputs: fn(&Path) -> Outputs) -> Result<PathBuf> {
-        let Self { choice: choice::Arguments { rerun_failed, baseline, .. }, .. } = self;
         let latest = Path::new(out::DEFAULT);
-        let reruns_latest = rerun_failed.iter().any(|earlier| outputs(latest).include(earlier));
-        let folder = match out {
-            Some(given) => given.to_owned(),
+        let folder = match (out, &self.choice.rerun_failed) {
+            (Some(given), _) => given.to_owned(),
             // The few that are run again must not take the place of the whole run.
-            None if reruns_latest => latest.join("rerun"),
-            None => latest.to_owned(),
+            (None, Some(earlier)) if outputs(latest).include(earlier) => {
+                files::folder_of(earlier).join(out::RERUN)
+            }
+            (None, _) => latest.to_owned(),
         };
-        outputs(&folder).set_aside(rerun_failed.iter().chain(baseline))?;
+        outputs(&folder).set_aside(self.choice.inputs())?;
         Ok(folder)
     }
 }

@@ -13,6 +13,8 @@ use crate::system::files;
 use crate::usage::usage;
 
 pub const DEFAULT: &str = "reports/latest";
+/// The folder beside a run for those of its checks that are run again.
+pub const RERUN: &str = "rerun";
 /// What kind leaves when it fails to boot.
 pub const KIND_LOGS: &str = "kind-logs";
 
@@ -25,7 +27,12 @@ impl Outputs {
     }
 
     pub fn of_run(folder: &Path) -> Self {
-        Self::new(folder, report::REPORTS.into_iter().chain([report::RESULTS, KIND_LOGS]))
+        let names = report::REPORTS.into_iter().chain([report::RESULTS, KIND_LOGS]);
+        let (mut outputs, rerun) = (Self::new(folder, names), folder.join(RERUN));
+        if rerun.is_dir() && !rerun.is_symlink() {
+            outputs.0.extend(Self::of_run(&rerun).0);
+        }
+        outputs
     }
 
     /// The folder of each release keeps its name, since `v*/results.json` would match it renamed.

@@ -166,7 +166,7 @@ impl Existing {
 }
 
 pub fn release(text: &str) -> Result<Version, &'static str> {
-    parse_release(text).ok_or("expected a version such as 1.34 or v1.34.3")
+    parse_release(text).ok_or("expected a release of Kubernetes, such as 1.34 or v1.34.3")
 }
 
 fn host(text: &str) -> Result<String, &'static str> {

@@ -14,6 +14,7 @@ use super::{Access, Profile, Target, Tenure, kubeconfig, releases};
 use crate::api::Client;
 use crate::report::Provider;
 use crate::storage::{Etcd, EtcdAccess};
+use crate::system::process::shell_words;
 use crate::system::{ports, terminal};
 use crate::usage::usage;
 use crate::webhook::WebhookRoute;
@@ -42,6 +43,21 @@ pub struct Greeted {
 }
 
 impl Way {
+    fn as_flags(&self) -> String {
+        let (first, context) = match &self.address {
+            Address::Kubeconfig { path, context } => {
+                (format!("--kubeconfig={}", path.display()), context)
+            }
+            Address::Server(url) => (format!("--server={url}"), &None),
+        };
+        let others = [("context", context), ("namespace", &self.namespace)];
+        let others =
+            others.iter().filter_map(|(name, it)| Some(format!("--{name}={}", it.as_ref()?)));
+        shell_words(
+            [first].into_iter().chain(others).collect::<Vec<_>>().iter().map(String::as_str),
+        )
+    }
+
     pub async fn greet(&self, workspace: &Path) -> Result<Greeted> {
         let (kubeconfig, context) = match &self.address {
             Address::Kubeconfig { path, context } => {
@@ -92,7 +108,8 @@ pub async fn connect(options: Options, wants_kubectl: bool, workspace: &Path) ->
         boot_crds: BTreeSet::new(),
         forgone: BTreeSet::new(),
     };
-    let target = Target::new(server, access, Tenure::Foreign, workspace).await?;
+    let mut target = Target::new(server, access, Tenure::Foreign, workspace).await?;
+    target.flags_for_clean = way.as_flags();
     if let Some(etcd) = &target.etcd {
         ensure_same_cluster(etcd, &target.client).await?;
     }

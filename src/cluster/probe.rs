@@ -61,7 +61,7 @@ impl Server {
         let version = serde_json::from_slice::<Value>(&body).ok();
         let version =
             version.and_then(|version| Some(version.get("gitVersion")?.as_str()?.to_owned()));
-        let release = version.as_deref().and_then(parse_release).filter(is_upstream_release);
+        let release = version.as_deref().and_then(parse_release);
         Ok(Self { client, release, version, namespace: None })
     }
 
@@ -96,11 +96,4 @@ impl Server {
         let Ok(Ok((_, list))) = list.await else { return true };
         list["metadata"]["continue"].as_str().is_none_or(str::is_empty)
     }
-}
-
-/// Whether a server's version can be that of Kubernetes. A build from source says 0.0.0 and other
-/// projects count for themselves, and either would pass for a release that has every old bug.
-fn is_upstream_release(version: &Version) -> bool {
-    // The first release with CRDs and webhooks at `v1`.
-    version.major == 1 && version.minor >= 16
 }

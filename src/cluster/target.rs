@@ -17,6 +17,7 @@ use crate::check::Capability;
 use crate::node::NodeAccess;
 use crate::report::TargetInfo;
 use crate::storage::Etcd;
+use crate::system::process::shell_words;
 use crate::system::terminal;
 use crate::webhook::WebhookRoute;
 
@@ -48,6 +49,8 @@ pub struct Target {
     pub boot_crds: BTreeSet<String>,
     /// Held by the one check at a time that is making the server build storage for a CRD.
     pub crd_turn: Arc<Mutex<()>>,
+    /// How `kubesem clean` would reach it.
+    pub flags_for_clean: String,
     tenure: Tenure,
 }
 
@@ -110,6 +113,7 @@ impl Target {
             capabilities: every_capability.filter(|it| !lacks.contains_key(it)).collect(),
         };
         Ok(Self {
+            flags_for_clean: shell_words(["--kubeconfig", &kubeconfig.to_string_lossy()]),
             client: server.client,
             release: server.release,
             etcd,

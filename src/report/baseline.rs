@@ -3,11 +3,12 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::compare::describe_miss;
 use super::mask::Mask;
-use super::{CheckResult, Known, Outcome};
+use super::{CheckResult, FATE, Known, Outcome};
 use crate::system::secrets;
 
 /// In characters.
@@ -61,7 +62,11 @@ pub fn wrong_answer(check: &CheckResult) -> Option<String> {
             .first()
             .map(|capability| format!("the canary for `{capability}` did not pass"));
     };
-    let answer = describe_miss(missed, &Mask::new(check.scope.as_ref(), &check.evidence.steps()));
+    let answer = match check.observations.get(FATE).and_then(Value::as_str) {
+        // Unlike the status, it names the fields.
+        Some(fate) => format!("it was {fate}"),
+        None => describe_miss(missed, &Mask::new(check.scope.as_ref(), &check.evidence.steps())),
+    };
     let answer = secrets::hide(&answer);
     Some(match answer.char_indices().nth(LONGEST_ANSWER) {
         // The digest tells apart two that start alike.

@@ -8,7 +8,7 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use super::compare::{Comparison, Difference, Finding, Row, Rule, Server};
-use super::{Outcome, Reference, Results, counted, markdown};
+use super::{Reference, Results, counted, markdown};
 use crate::check::CheckId;
 use crate::system::terminal::printable;
 
@@ -54,19 +54,9 @@ impl<'a> Diff<'a> {
         self.rows.is_empty()
     }
 
-    /// How many checks say something of both sides. One that was blocked on both does not.
-    fn compared(&self) -> usize {
-        let is_blocked = |it: &Finding| it.was.unwrap_or(it.outcome) == Outcome::Blocked;
-        let is_compared = |rule: &&Rule| match rule.judged()[..] {
-            [Some(old), Some(new)] => !(is_blocked(old) && is_blocked(new)),
-            _ => false,
-        };
-        self.comparison.rules.iter().filter(is_compared).count()
-    }
-
     /// Why the two may differ in ways that this does not show, if they may.
     pub fn why_inconclusive(&self) -> Option<&'static str> {
-        if self.compared() == 0 {
+        if self.comparison.compared() == 0 {
             return Some("no check was judged on both sides, so nothing was compared");
         }
         let is_partial = self.comparison.servers.iter().any(|server| !server.complete);
@@ -75,7 +65,7 @@ impl<'a> Diff<'a> {
 
     /// `3 differences in the 150 checks judged on both.`
     pub(super) fn tally(&self) -> String {
-        let checks = counted(self.compared(), "check");
+        let checks = counted(self.comparison.compared(), "check");
         match (self.rows.len(), self.why_inconclusive()) {
             (0, None) => format!("No differences in the {checks} judged on both."),
             (0, Some(why)) => format!("Inconclusive: {why}."),
@@ -112,7 +102,7 @@ impl<'a> Diff<'a> {
         json!({
             "old": side(&self.comparison.servers[0]),
             "new": side(&self.comparison.servers[1]),
-            "compared": self.compared(),
+            "compared": self.comparison.compared(),
             "differences": differences.collect::<Value>(),
             "onlyInOld": self.one_sided[0],
             "onlyInNew": self.one_sided[1],

@@ -75,7 +75,7 @@ fn quote(evidence: &[Step], index: usize) -> Vec<String> {
             lines.extend(request.content_type.iter().map(|kind| format!("> Content-Type: {kind}")));
             lines.extend(request.body.iter().map(|sent| body(">", sent)));
             let Some(response) = response else {
-                return [lines, vec!["< no reply".into()]].concat();
+                return [lines, vec!["< no whole reply".into()]].concat();
             };
             lines.push(format!("< {}", response.status));
             lines.extend(response.warnings().map(|warning| format!("< Warning: {}", warning.text)));

@@ -29,6 +29,9 @@ impl<'a> Matrix<'a> {
         let checks = counted(rules.iter().filter(|it| it.latest.was_started()).count(), "check");
         let found = match (servers.len(), self.rows.len()) {
             (..2, _) => "It takes two to compare.".to_owned(),
+            (_, 0) if self.comparison.compared() == 0 => {
+                "No check was judged on two of them, so nothing was compared.".to_owned()
+            }
             (_, 0) => "The answers were the same everywhere.".to_owned(),
             (_, rows) => format!("It found {}.", counted(rows, "difference")),
         };

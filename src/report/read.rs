@@ -1,18 +1,24 @@
 //! Opening a results file, which may be cut short, from a later kubesem, or something else
 //! entirely.
 
+use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
-use super::{Results, SCHEMA_VERSION};
+use super::{CheckResult, Results, SCHEMA_VERSION};
 use crate::system::input::{self, Limit};
+use crate::system::json::{has_more_values, weight};
 use crate::usage::usage;
 
 const LIMIT: Limit = Limit { of: "a results file", mebibytes: 256 };
+const MOST_VALUES_OF_A_CHECK: usize = 1_000_000;
+/// The memory that all the answers may take. Unlike evidence, they are not packed.
+const HEAVIEST: usize = 256 << 20;
 
 /// What every version of the format has.
 #[derive(Deserialize)]
@@ -51,6 +57,39 @@ fn parse(json: &str) -> Result<Results, String> {
         Ok(_) => serde_json::from_str(json).map_err(|error| {
             no_results(&error.to_string().replace("recursion limit", "the limit of 128 levels is"))
         }),
+    }
+}
+
+/// Reads checks one at a time, and packs each before the next is built.
+pub fn checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<CheckResult>, D::Error> {
+    deserializer.deserialize_seq(Checks)
+}
+
+struct Checks;
+
+impl<'de> Visitor<'de> for Checks {
+    type Value = Vec<CheckResult>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of checks")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let (mut checks, mut total_weight) = (Vec::new(), 0);
+        while let Some(text) = list.next_element::<Box<RawValue>>()? {
+            if has_more_values(text.get().as_bytes(), MOST_VALUES_OF_A_CHECK) {
+                let limit = format!("the limit of {MOST_VALUES_OF_A_CHECK} values");
+                return Err(A::Error::custom(format!("a check is beyond {limit}")));
+            }
+            let check: CheckResult = serde_json::from_str(text.get()).map_err(A::Error::custom)?;
+            total_weight += weight(&json!([check.missed, check.observations]));
+            if total_weight > HEAVIEST {
+                let limit = format!("the limit of {} MiB of memory", HEAVIEST >> 20);
+                return Err(A::Error::custom(format!("its answers are beyond {limit}")));
+            }
+            checks.push(check.packed());
+        }
+        Ok(checks)
     }
 }
 

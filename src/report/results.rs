@@ -36,6 +36,7 @@ pub struct Results {
     pub stale_entries: Vec<StaleEntry>,
     /// What each suite and topic is about, by prefix.
     pub sections: BTreeMap<String, String>,
+    #[serde(deserialize_with = "super::read::checks")]
     pub checks: Vec<CheckResult>,
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::json;
 
 use crate::report::{Action, CheckResult, Evidence, Phase, Step};
+use crate::system::json::weight;
 
 /// In bytes of a results file. A full run on a sound server takes about a third.
 const FOR_A_RUN: usize = 128 << 20;
@@ -38,10 +39,10 @@ impl Allowance {
     }
 }
 
-/// Of all that a server has a say in. Only the steps are written without indentation.
+/// Of all that a server has a say in. Only the steps are packed, and written without indentation.
 fn size(check: &CheckResult) -> usize {
     let answers = json!([[[check.missed, check.observations, check.message]]]);
-    check.evidence.size() + format!("{answers:#}").len()
+    check.evidence.size() + format!("{answers:#}").len().max(weight(&answers))
 }
 
 /// Drops the bodies of all steps but the one that was missed.

@@ -71,6 +71,7 @@ fn blame_canary(checks: &mut [CheckResult], capability: Capability, canary: &Che
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Root {
     Unanswered,
+    TooLarge,
     /// No request to this resource succeeded.
     Noun(String),
     /// This succeeded on no resource.
@@ -91,6 +92,7 @@ impl Root {
                 Self::widest(feature, working)
             }
             Answer::Nothing => Self::Unanswered,
+            Answer::TooLarge => Self::TooLarge,
             Answer::Refusal(status) if is_missing && !JUDGEMENTS.contains(status) => {
                 Self::widest(feature, working)
             }
@@ -115,11 +117,14 @@ impl Root {
     fn describe<'a>(&self, symptoms: impl Iterator<Item = &'a Symptom> + Clone) -> String {
         let statuses = listed(symptoms.clone().filter_map(|symptom| match symptom.answer {
             Answer::Refusal(status) => Some(status.to_string()),
-            Answer::Nothing | Answer::NoEvent { .. } => None,
+            Answer::Nothing | Answer::TooLarge | Answer::NoEvent { .. } => None,
         }));
+        let requests = listed(symptoms.map(|symptom| symptom.feature.to_string()));
         let claim = match self {
+            Self::TooLarge => {
+                format!("The server's replies are too large to read when asked to {requests}.")
+            }
             Self::Unanswered => {
-                let requests = listed(symptoms.map(|symptom| symptom.feature.to_string()));
                 format!(
                     "The server hangs, hangs up or keeps answering 429 when asked to {requests}."
                 )

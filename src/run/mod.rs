@@ -96,6 +96,7 @@ impl<'a> Run<'a> {
         on_result: &'a (dyn Fn(&CheckResult) + Sync),
     ) -> Self {
         let cx = Context::of_run(target, &system::random_id());
+        cx.shared.allows_disruption.store(settings.disruptive, Ordering::Relaxed);
         let (stop, rights) = (stop.child_token(), Rights::default());
         let is_in_a_hurry = !settings.slow && cx.target.client.per_second().is_none();
         let waste = is_in_a_hurry.then(Arc::default);

@@ -103,9 +103,8 @@ impl Stay {
 
     fn advise(&mut self, cx: &Context, trouble: &str) {
         if !cx.target.is_throwaway() {
-            let namespace = cx.target.info.namespace.as_ref();
-            let flag = namespace.map(|name| format!(" --namespace {name}")).unwrap_or_default();
-            let command = format!("kubesem clean --run {}{flag}", cx.scope.run);
+            let command =
+                format!("kubesem clean --run {} {}", cx.scope.run, cx.target.flags_for_clean);
             self.notices.push(format!("{trouble} `{command}` removes what it left."));
         }
     }

@@ -1,7 +1,7 @@
 //! What a check that went wrong says about the server as a whole.
 
 use crate::api::{Feature, Route, Vitals};
-use crate::report::{Action, CheckResult, Phase, Step};
+use crate::report::{Action, CheckResult, Phase, Step, subject};
 
 /// The request at which a check came to grief, and how.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +15,7 @@ pub enum Answer {
     Refusal(u16),
     /// No whole reply, or 429 for as long as set-up would wait.
     Nothing,
+    TooLarge,
     /// A watch was accepted, and what came of it was no event.
     NoEvent {
         was_silent: bool,
@@ -34,8 +35,11 @@ impl Symptom {
                     && matches!(step.action, Action::Http { response: None, .. })
             })?,
         };
+        let is_too_large = (result.missed.as_ref())
+            .is_some_and(|missed| missed.subject.starts_with(subject::REPLY_WITHIN_LIMITS));
         let (request, answer) = match &step.action {
             Action::Http { request, response } => match response.as_ref().map(|it| it.status) {
+                None if is_too_large => (request, Answer::TooLarge),
                 None | Some(429) => (request, Answer::Nothing),
                 Some(status @ 400..) => (request, Answer::Refusal(status)),
                 Some(_) => return None,

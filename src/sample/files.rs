@@ -16,8 +16,10 @@ const MOST_OBJECTS: usize = 1000;
 const MOST_FOLDER_ENTRIES: usize = 10_000;
 /// The most that an API server takes in one request.
 const MOST_MEBIBYTES_EACH: usize = 3;
-/// A reply may have 100,000 values. With its managedFields, it has up to five for each one sent.
-const MOST_VALUES_EACH: usize = 20_000;
+/// A reply may have 50,000 values. With its managedFields, it has up to five for each one sent.
+const MOST_VALUES_EACH: usize = 10_000;
+/// Of all but CRDs together. Each is looked for in the evidence, to be withheld.
+const MOST_VALUES: usize = 150_000;
 /// The managedFields of a CRD do not go into its schemas.
 const MOST_VALUES_OF_CRD: usize = 90_000;
 
@@ -68,6 +70,14 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
                 file.display(),
                 LIMIT.mebibytes,
             ));
+        }
+    }
+    let mut values = 0;
+    for (place, object) in objects.iter().filter(|(_, object)| !is_a_crd(object)) {
+        values += Weight::of(object).values;
+        if values > MOST_VALUES {
+            let limit = format!("the limit of {MOST_VALUES} values");
+            return Err(place.fault(format!("with this, the samples are beyond {limit}")));
         }
     }
     if objects.is_empty() && !paths.is_empty() {
@@ -121,8 +131,7 @@ fn typed_by(list: &Value, mut item: Value) -> Value {
 
 /// Adds an object, if it can be sent and read back.
 fn add(place: Place, object: Value, objects: &mut Vec<(Place, Value)>) -> Result<()> {
-    let is_crd = object["kind"] == "CustomResourceDefinition";
-    let most_values = if is_crd { MOST_VALUES_OF_CRD } else { MOST_VALUES_EACH };
+    let most_values = if is_a_crd(&object) { MOST_VALUES_OF_CRD } else { MOST_VALUES_EACH };
     let why = if Weight::of(&object).values > most_values {
         format!("is beyond the limit of {most_values} values for one sample")
     } else if object.to_string().len() > MOST_MEBIBYTES_EACH << 20 {
@@ -135,6 +144,10 @@ fn add(place: Place, object: Value, objects: &mut Vec<(Place, Value)>) -> Result
         (Some(kind), Some(name)) => format!("{kind:.63} `{name:.253}` {why}"),
         _ => format!("this {why}"),
     }))
+}
+
+fn is_a_crd(object: &Value) -> bool {
+    object["kind"] == "CustomResourceDefinition"
 }
 
 #[derive(Default)]

@@ -21,6 +21,8 @@ pub fn is_never_copied(group: &str, kind: &str) -> bool {
                 | "certificates.k8s.io"
                 | "flowcontrol.apiserver.k8s.io"
                 | "internal.apiserver.k8s.io"
+                | "policy.networking.k8s.io"
+                | "snapshot.storage.k8s.io"
                 | "storagemigration.k8s.io",
             _
         ) | ("", "Namespace" | "Node" | "PersistentVolume")

@@ -78,7 +78,12 @@ impl SampleObject {
     pub fn as_written(&self, resource: &Resource) -> Manifest {
         let manifest = Manifest { json: self.json.clone(), address: resource.named(&self.name) };
         let manifest = manifest.with("/apiVersion", resource.api_version());
-        manifest.without("/metadata/namespace").without("/metadata/resourceVersion")
+        let manifest = manifest.without("/metadata/namespace");
+        // kubectl clears a version, unless it is no string, which the server then refuses.
+        match manifest.json["metadata"]["resourceVersion"] {
+            Value::String(_) => manifest.without("/metadata/resourceVersion"),
+            _ => manifest,
+        }
     }
 
     /// Like [`Self::as_written`], less what ties it to the cluster that it may have come from.

@@ -3,6 +3,7 @@
 //! An object is stored only if that is harmless. Otherwise the answer is that of a dry run.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 use std::sync::LazyLock;
 
 use anyhow::Context as _;
@@ -187,6 +188,10 @@ impl Context {
         if original.json.to_string().len() > SURE_TO_FIT {
             return Err(Stop::NotApplicable(MAY_NOT_FIT));
         }
+        let address = original.json["spec"]["clusterIP"].as_str().unwrap_or_default();
+        if original.address.resource == SERVICES && address.parse::<IpAddr>().is_ok() {
+            return Err(Stop::NotApplicable(NAMES_AN_ADDRESS));
+        }
         let Some(service) = with_its_node_ports_alone(original) else { return Ok(offer) };
         if !self.target.is_ours() {
             return Err(Stop::NotApplicable(TAKES_NODE_PORTS));
@@ -243,6 +248,8 @@ const NO_DRY_RUN: &str = "Was not judged: it is not safe to store as it is, and 
 const EXISTS: &str = "Was not judged: the cluster already has an object of its name.";
 const MAY_NOT_FIT: &str = "Was not judged: it is over 1 MiB, and a dry run does not show whether \
     the store takes it.";
+const NAMES_AN_ADDRESS: &str = "Was not judged: it names its cluster IP, and a dry run does not \
+    show whether that is free.";
 const TAKES_NODE_PORTS: &str = "Was not judged: only a real create tries its node ports. Try it on \
     a cluster that kubesem boots.";
 const NEEDS_ITS_CLUSTER: &str = "Was not judged: it holds an address, a selector or the name of a \

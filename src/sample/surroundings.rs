@@ -1,11 +1,13 @@
 //! What a check's namespace must hold before a sample goes into it.
 
+use std::sync::atomic::Ordering;
+
 use serde_json::json;
 
 use super::serving::{Origin, Served};
 use crate::api::Manifest;
 use crate::api::resources::{PODS, QUOTAS, SERVICE_ACCOUNTS};
-use crate::check::{Context, Verdict};
+use crate::check::{Context, Stop, Verdict};
 
 impl Context {
     /// Set-up: makes sure of the ServiceAccount without which a Pod is not admitted.
@@ -26,21 +28,42 @@ impl Context {
 
     /// Set-up: what an operator makes of its kind cannot be foreseen, so a quota refuses it.
     pub(super) async fn guard_against_operators(&self, served: &Served) -> Verdict {
+        self.guard(self.namespace(), served).await
+    }
+
+    /// Set-up: the same in another namespace of the check's, if it is about a user's kind.
+    pub(crate) async fn guard_too(&self, namespace: &str) -> Verdict {
+        match self.subject() {
+            Some(subject) => self.guard(namespace, &subject.served).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn guard(&self, namespace: &str, served: &Served) -> Verdict {
         if self.target.is_ours() || matches!(served.origin, Origin::BuiltIn | Origin::CopyOfCrd) {
             return Ok(());
+        }
+        if !served.resource.namespaced && !self.shared.allows_disruption.load(Ordering::Relaxed) {
+            return Err(Stop::NotApplicable(BEYOND_ANY_QUOTA));
         }
         let nothing = json!({
             "pods": 0, "persistentvolumeclaims": 0, "services.loadbalancers": 0, "services.nodeports": 0,
         });
-        // An aggregated API that is reached directly has no quotas, and no Pods either.
+        let quota = QUOTAS.manifest("nothing").in_namespace(namespace).with("/spec/hard", &nothing);
         let create = async {
-            let reply = self.post(QUOTAS.manifest("nothing").with("/spec/hard", nothing)).await?;
+            let reply = self.post(&quota).await?;
+            // An aggregated API that is reached directly has no quotas, and no Pods either.
             if matches!(reply.code(), 404 | 409) {
-                Ok(())
-            } else {
-                reply.expect_success().map(drop)
+                return Ok(());
             }
+            reply.expect_success()?;
+            // Admission goes by the status, which a controller would write only later.
+            let status = json!({"status": {"hard": nothing, "used": nothing}});
+            self.merge_patch(&quota, status).subresource("status").await?.expect_success().map(drop)
         };
         self.set_up("keep operators from making Pods, claims and load balancers", create).await
     }
 }
+
+const BEYOND_ANY_QUOTA: &str = "Is about a cluster-scoped kind of your cluster's, whose operator \
+    could act anywhere. Give its CRD among the samples, or allow it with `--disruptive`.";

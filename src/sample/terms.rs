@@ -23,7 +23,7 @@ impl Terms {
             let mut alike = STANDARD.iter().filter(|(it, custom)| is_alike(it, *custom)).peekable();
             alike.peek().is_some() && alike.all(|(it, _)| self.left_out.contains(&it.plural))
         };
-        leave_out_all(&|standard, _| standard == resource)
+        (!is_custom && self.left_out.contains(&resource.plural))
             || leave_out_all(&|standard, _| standard.namespaced == resource.namespaced)
             || leave_out_all(&|_, custom| custom == is_custom)
     }

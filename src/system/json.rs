@@ -25,3 +25,19 @@ pub fn count(value: &Value) -> usize {
         _ => 0,
     }
 }
+
+/// Whether JSON text holds more than `most` values, found out without building any.
+pub fn has_more_values(json: &[u8], most: usize) -> bool {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let starts_a_value = |byte: &&u8| {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => is_quoted = !is_quoted,
+            b'{' | b'[' | b',' => return !is_quoted,
+            _ => {}
+        }
+        false
+    };
+    json.len() > most && json.iter().filter(starts_a_value).nth(most).is_some()
+}

@@ -1,10 +1,10 @@
 //! Ports for servers that bind them later, or bind them again.
 
+use std::collections::VecDeque;
 use std::io::ErrorKind;
-use std::net::{IpAddr, Ipv4Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, TcpListener, UdpSocket};
 use std::ops::Range;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context as _, Result, bail};
 
@@ -13,14 +13,25 @@ pub const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 /// Below the range that kernels pick from, so no outgoing connection takes a port in the meantime.
 const RANGE: Range<u16> = 12_000..32_000;
 
-/// A port on `address` that is free now, and that this process has not handed out lately.
-pub fn free_port(address: IpAddr) -> Result<u16> {
-    static NEXT: LazyLock<AtomicUsize> =
-        LazyLock::new(|| AtomicUsize::new(fastrand::usize(..RANGE.len())));
+/// A process takes this many ports at a time, so that no other kubesem hands out one of them.
+const BLOCK: u16 = 50;
 
+/// By the time that a block is given up, its ports have long been bound.
+const BLOCKS_HELD: usize = 4;
+
+struct Reserved {
+    /// A UDP socket on the first port of each block is its lock.
+    locks: VecDeque<UdpSocket>,
+    unused: Range<u16>,
+}
+
+/// A port on `address` that is free now, and that no kubesem has handed out lately.
+pub fn free_port(address: IpAddr) -> Result<u16> {
+    static RESERVED: Mutex<Reserved> = Mutex::new(Reserved::NONE);
+
+    let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
     for _ in RANGE {
-        let offset = NEXT.fetch_add(1, Ordering::Relaxed) % RANGE.len();
-        let port = RANGE.start + u16::try_from(offset)?;
+        let Some(port) = reserved.next() else { continue };
         match TcpListener::bind((address, port)) {
             Ok(_) => return Ok(port),
             Err(error) if error.kind() == ErrorKind::AddrInUse => {}
@@ -28,4 +39,34 @@ pub fn free_port(address: IpAddr) -> Result<u16> {
         }
     }
     bail!("every port from {} to {} on {address} is in use", RANGE.start, RANGE.end)
+}
+
+impl Reserved {
+    const NONE: Self = Self { locks: VecDeque::new(), unused: 0..0 };
+
+    /// `None` if the block that it tried is taken.
+    fn next(&mut self) -> Option<u16> {
+        if self.unused.is_empty() {
+            let first = fastrand::u16(RANGE) / BLOCK * BLOCK;
+            self.locks.push_front(UdpSocket::bind((LOOPBACK, first)).ok()?);
+            self.locks.truncate(BLOCKS_HELD);
+            self.unused = first..first + BLOCK;
+        }
+        self.unused.next()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn no_two_holders_get_the_same_port() {
+        let mut holders: Vec<_> = (0..100).map(|_| Reserved::NONE).collect();
+        let ports =
+            holders.iter_mut().map(|it| std::iter::repeat_with(|| it.next()).flatten().next());
+        assert_eq!(ports.collect::<BTreeSet<_>>().len(), 100);
+    }
 }

@@ -17,7 +17,7 @@ pub const WITHHELD: &str = "(withheld)";
 pub const SHORTEST: usize = 6;
 
 /// A longer secret is looked for by its start, since a server may cut what it quotes.
-const HEAD: usize = 32;
+const HEAD: usize = 16;
 
 /// The credentials of this process, and the finder that was last made from them.
 static CREDENTIALS: LazyLock<RwLock<(BTreeSet<String>, Secrets)>> = LazyLock::new(RwLock::default);
@@ -75,7 +75,7 @@ fn find_shapes_in(text: &str) -> impl Iterator<Item = Range<usize>> {
     matches.filter_map(|groups| Some(groups.iter().flatten().last()?.range()))
 }
 
-/// Some secrets, each as it is, as JSON spells it, and in base64.
+/// Some secrets, each as it is, as JSON and Go quote it, and in base64.
 #[derive(Default)]
 pub struct Secrets {
     /// Sorted, so that those with one head are neighbours.
@@ -88,7 +88,7 @@ impl<'a> FromIterator<&'a str> for Secrets {
         let spell = |secret: &str| {
             let quoted = serde_json::Value::from(secret).to_string();
             let escaped = quoted[1..quoted.len() - 1].to_owned();
-            [secret.to_owned(), escaped, BASE64_STANDARD.encode(secret)]
+            [secret.to_owned(), escaped, quoted_by_go(secret), BASE64_STANDARD.encode(secret)]
         };
         let long_enough = secrets.into_iter().filter(|secret| secret.len() >= SHORTEST);
         let spellings = Vec::from_iter(long_enough.flat_map(spell).collect::<BTreeSet<_>>());
@@ -99,6 +99,24 @@ impl<'a> FromIterator<&'a str> for Secrets {
         });
         Self { spellings, heads }
     }
+}
+
+/// As `%q` writes text, which is how an API server quotes a value in a refusal.
+fn quoted_by_go(text: &str) -> String {
+    let mut quoted = String::new();
+    for character in text.chars() {
+        match (character, u32::from(character)) {
+            ('"' | '\\', _) => quoted.extend(['\\', character]),
+            (_, code @ 7..=13) => quoted.extend(['\\', b"abtnvfr"[code as usize - 7].into()]),
+            (' '..='~', _) => quoted.push(character),
+            (_, code @ ..0x80) => quoted += &format!("\\x{code:02x}"),
+            // After a letter, Rust escapes just what Go does.
+            _ if format!("a{character}").escape_debug().count() == 2 => quoted.push(character),
+            (_, code @ ..0x1_0000) => quoted += &format!("\\u{code:04x}"),
+            (_, code) => quoted += &format!("\\U{code:08x}"),
+        }
+    }
+    quoted
 }
 
 impl Secrets {

@@ -10,7 +10,8 @@ use crate::prelude::*;
 const COUNT: &str = "/metadata/remainingItemCount";
 
 /// A check shares these collections with objects that are not its own.
-const SHARED: &[&str] = &["configmaps", "secrets", "clusterroles", "clusterwidgets"];
+const SHARED: &[&str] =
+    &["configmaps", "secrets", "serviceaccounts", "clusterroles", "clusterwidgets"];
 
 pub fn checks() -> Vec<Check> {
     vec![

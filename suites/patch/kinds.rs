@@ -84,8 +84,8 @@ async fn missing_object_is_not_created(cx: Context) -> Verdict {
     cx.json_patch(&sample, add_all).await?.expect_error(404, "NotFound")?;
     cx.get(&sample).await?.expect_error(404, "NotFound")?;
 
-    cx.given(&sample).await?;
-    cx.merge_patch(&sample, sample.with(MARK, "1").json).await?.expect_ok()?.expect(MARK, "1")
+    let whole = things.given("a").await?.without("/metadata/resourceVersion");
+    cx.merge_patch(&sample, whole.with(MARK, "1").json).await?.expect_ok()?.expect(MARK, "1")
 }
 
 /// A patch that is sent as `application/json` is refused with 415. The server guesses no format.

@@ -131,7 +131,10 @@ fn a_recorded_entry_excuses_only_the_answer_that_it_was_recorded_for() {
     let (_proxy, real) = Cluster::shared().proxy("");
     // Each patch after the first gets 404.
     let server = Front::meddling(&real, move |request| {
-        (request.line.starts_with("PATCH") && request.line.contains("/configmaps/"))
+        let is_a_heartbeat = request.line.contains("/configmaps/kubesem-");
+        (request.line.starts_with("PATCH")
+            && request.line.contains("/configmaps/")
+            && !is_a_heartbeat)
             .then(|| Reply::new(refusal.swap(404, Ordering::SeqCst), ""))
     });
     let run = |flags: &str| {
@@ -173,19 +176,19 @@ fn a_huge_baseline_is_read_whole_and_printed_in_part_or_refused_at_once() {
     let run = || {
         Cluster::shared().run_as_kept(&sandbox, &format!("{PLAIN} --baseline b --update-baseline"))
     };
-    let typos: String = (0..12_000).map(|number| entry(&format!("wacth-{number}"), "")).collect();
-    sandbox.write("b", &(entry(PLAIN, "").repeat(6000) + &typos));
+    let typos: String = (0..4000).map(|number| entry(&format!("wacth-{number}"), "")).collect();
+    sandbox.write("b", &(entry(PLAIN, "").repeat(2000) + &typos));
 
     let finished = run().exits(1);
 
-    finished.stderr_has("removed 5950 more").stdout_has("stale baseline: 11950 more");
+    finished.stderr_has("removed 1950 more").stdout_has("stale baseline: 3950 more");
     assert_eq!(finished.stdout.matches("did you mean").count(), 10);
     assert!(finished.to_string().len() < 20_000, "{finished}");
     assert!(sandbox.read("b").trim() == typos.trim());
-    assert_eq!(sandbox.results()["staleEntries"][11_999]["line"], 4 * 11_999 + 2);
+    assert_eq!(sandbox.results()["staleEntries"][3999]["line"], 4 * 3999 + 2);
 
     sandbox.write("b", &typos.repeat(6));
-    run().exits(2).stderr_has("b is larger than 4 MiB");
+    run().exits(2).stderr_has("b is larger than 1 MiB");
 }
 
 #[test]
@@ -250,4 +253,22 @@ fn a_wrong_baseline_is_refused_with_its_line_and_left_alone() {
             .stderr_has(complaint);
         assert_eq!(sandbox.read("b"), text);
     }
+}
+
+#[test]
+fn an_entry_about_samples_pins_the_fields_and_outlives_a_run_on_others() {
+    let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
+    let run = |rest: &str, flags: &str| {
+        sandbox.write(
+            "s",
+            &format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, {rest}}}"),
+        );
+        cluster.run_as_kept(&sandbox, &format!("sample --sample s --baseline b {flags}"))
+    };
+    run("dta: {}", "--update-baseline").exits(0);
+    run("date: {}", "").exits(1).stdout_has("in another way: it was refused (400): date");
+
+    sandbox.write("b", &entry("sample::objects", ""));
+    run("data: {}", "--update-baseline").exits(0);
+    assert_eq!(sandbox.read("b"), entry("sample::objects", ""));
 }

@@ -24,7 +24,8 @@ fn assert_results_are_small_and_open(sandbox: &Sandbox) {
 
 #[test]
 fn long_lists_end_in_a_short_report() {
-    for (length, complaint) in [(20_000, "more lines are cut"), (200_000, "a reply of at most")] {
+    for (length, complaint) in [(15_000, "more lines are cut"), (200_000, "replies are too large")]
+    {
         let item = |n| json!({"metadata": {"name": format!("item-{n}")}});
         let list = json!({"items": (0..length).map(item).collect::<Value>()}).to_string();
         let server = Toy::serve_unless(move |request| {

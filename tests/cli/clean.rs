@@ -268,7 +268,7 @@ fn a_run_leaves_other_peoples_finalizers_too_and_its_heartbeat_for_clean() {
     let id = place.sandbox.results()["runId"].as_str().unwrap().to_owned();
     let namespace = format!("kubesem-{id}-0000");
     run.stdout_has(&format!("remove: configmaps/a in {namespace}, held by example.com/backup"));
-    run.stdout_has(&format!("`kubesem clean --run {id}`"));
+    run.stdout_has(&format!("`kubesem clean --run {id} --server="));
     let kubectl = |arguments: String| Cluster::shared().kubectl(&arguments);
     assert!(kubectl(format!("get configmap a -n {namespace} -o json")).contains("com/backup"));
     assert!(

@@ -171,24 +171,26 @@ fn samples_are_limited_one_by_one_and_together() {
 
     sandbox.write("f/0.json", &with(&format!("\"{}\"", "x".repeat(3 << 20))));
     refusal("f/0.json:1: ServiceAccount `b` is larger than 3 MiB");
-    sandbox.write("f/0.json", &zeros(20_000));
-    refusal("f/0.json:1: ServiceAccount `b` is beyond the limit of 20000 values");
+    sandbox.write("f/0.json", &zeros(10_000));
+    refusal("f/0.json:1: ServiceAccount `b` is beyond the limit of 10000 values");
 
     let crd = include_str!("../../examples/samples/backups.crd.yaml");
     let crd = |count| format!("{crd}zeros: [{}]", "0,".repeat(count));
     sandbox.write("f/0.json", &crd(90_000));
     refusal("`backups.example.com` is beyond the limit of 90000 values");
     sandbox.write("f/0.json", &crd(89_000));
-    (10..31).for_each(|n| _ = sandbox.write(&format!("f/{n}.json"), &zeros(19_000)));
+    (10..26).for_each(|n| _ = sandbox.write(&format!("f/{n}.json"), &zeros(9_000)));
     sandbox.kubesem("list --sample f").exits(0);
-    sandbox.write("f/31.json", &zeros(19_000));
-    refusal("f/31.json:1: with this, and any aliases written out, the input is beyond the limit");
+    sandbox.write("f/26.json", &zeros(9_000));
+    refusal("f/26.json:1: with this, the samples are beyond the limit of 150000 values");
+    (1..6).for_each(|n| _ = sandbox.write(&format!("f/0{n}.json"), &crd(89_000)));
+    refusal("with this, and any aliases written out, the input is beyond the limit");
 }
 
 #[test]
 fn the_reply_to_the_largest_sample_is_read() {
     let sandbox = Sandbox::new();
-    let keys: String = (0..19_990).map(|n| format!("  k{n}: ''\n")).collect();
+    let keys: String = (0..9_990).map(|n| format!("  k{n}: ''\n")).collect();
     sandbox.write("f", &format!("{}data:\n{keys}", A.replace("ServiceAccount", "ConfigMap")));
     Cluster::shared().run_as_kept(&sandbox, "sample --sample f").exits(0).stdout_has("1 passed");
 }

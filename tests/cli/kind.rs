@@ -79,7 +79,7 @@ fn flags_of_the_other_provider_and_bad_configs_are_wrong_usage() {
     for (arguments, complaint) in [
         ("--cluster local --node-image a", "are for `--cluster kind`"),
         ("--cluster kind --binaries .", "are for `--cluster local`"),
-        ("--kind-config absent.yaml", "cannot use the kind config absent.yaml"),
+        ("--kind-config absent.yaml", "cannot read absent.yaml"),
         ("--kind-config pod.yaml", "it must have `kind: Cluster`"),
     ] {
         sandbox.kubesem(&format!("run {arguments}")).exits(2).stderr_has(complaint);

@@ -88,7 +88,15 @@ fn a_rerun_of_the_latest_run_leaves_it_whole_however_often() {
             .stdout_has("Report: reports/latest/rerun/report.md\n1 passed");
     }
 
+    sandbox.write("reports/latest/rerun/results.json", &whole);
+    cluster
+        .run_as_kept(&sandbox, "--rerun-failed reports/latest/rerun/results.json")
+        .exits(0)
+        .stdout_has("Report: reports/latest/rerun/rerun/report.md");
     assert!(sandbox.read("reports/latest/results.json") == whole);
+
+    cluster.run_as_kept(&sandbox, PLAIN).exits(0);
+    assert!(!sandbox.path("reports/latest/rerun/junit.xml").exists());
 }
 
 #[test]
@@ -104,6 +112,7 @@ fn an_input_that_would_be_replaced_is_refused_before_anything_is_touched() {
         "run --cluster local --rerun-failed out/results.json",
         "run --cluster local --rerun-failed link/results.json.previous",
         "matrix --cluster local --rerun-failed out/v1.34.3/results.json",
+        "run --cluster local --sample out/results.json",
         "stress --check out/stress.html",
     ] {
         sandbox.kubesem(&format!("{command} --out ./out/")).exits(2).stderr_has("another --out");

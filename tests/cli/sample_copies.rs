@@ -1,5 +1,7 @@
 //! No copy of a sample is scheduled, preempts, binds a volume or asks for a load balancer.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::support::{Cluster, CommandExt as _, Sandbox, wait_for};
@@ -97,13 +99,28 @@ spec:
     sandbox
         .write("s.yaml", "{apiVersion: operated.example.com/v1, kind: Fleet, metadata: {name: a}}");
 
-    let mut run = cluster.run_as_existing(&sandbox, RULES);
-    run.args(["--sample", "s.yaml", "--disruptive"]).exits(0).stdout_has("2 passed");
+    let mut run = cluster.run_as_existing(&sandbox, &format!("{RULES} namespaces::scope@samples"));
+    run.args(["--sample", "s.yaml", "--disruptive"]).exits(0);
 
     let results = sandbox.results();
+    assert!(results.checks().len() > 2);
     for id in results.ids() {
-        let posts = results.steps(id, "http").into_iter().map(|step| &step["request"]["body"]);
-        let first = posts.filter(|it| it["kind"] == "ResourceQuota" || it["kind"] == "Fleet");
-        assert_eq!(first.map(|it| &it["spec"]["hard"]["pods"]).next(), Some(&0.into()), "{id}");
+        let mut guarded = BTreeSet::new();
+        for request in results.steps(id, "http").into_iter().map(|step| &step["request"]) {
+            let namespace = request["uri"].as_str().unwrap().split("/namespaces/").nth(1);
+            let namespace = namespace.and_then(|rest| rest.split('/').next());
+            if request["body"]["status"]["hard"]["pods"] == 0 {
+                guarded.insert(namespace);
+            }
+            assert!(request["body"]["kind"] != "Fleet" || guarded.contains(&namespace), "{id}");
+        }
     }
+
+    let crd = crd.replace("leet", "lock").replace("Namespaced", "Cluster");
+    cluster.kubectl(&format!("create -f {}", sandbox.write("crd.yaml", &crd).display()));
+    cluster.kubectl("wait --for condition=Established crd/flocks.operated.example.com");
+    sandbox.write("s.yaml", &sandbox.read("s.yaml").replace("Fleet", "Flock"));
+
+    let mut run = cluster.run_as_existing(&sandbox, &format!("{RULES} --sample s.yaml"));
+    run.arg("--allow-samples").exits(3).stdout_has("2 skipped: Is about a cluster-scoped kind");
 }

@@ -43,6 +43,13 @@ spec:
           dsn: {type: string, default: CANARY-default}
           word: {type: string, pattern: '^x'}
           pin: {type: integer, maximum: 9}
+          set: {type: array, x-kubernetes-list-type: set, items: {type: string}}
+---
+{apiVersion: example.com/v1, kind: Login, metadata: {name: valid}, set: [CANARY-item]}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: slip}, stringData: {password:CANARY-key}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: go, labels: {a: "é\u00a0\a\x01CANARY"}}}
 ---
 {apiVersion: example.com/v1, kind: Login, metadata: {name: long}, word: "CANARY \"quoted\"", pin: 86753091}
 ---

@@ -11,7 +11,10 @@ fn a_file_that_cannot_be_used_gets_one_line_and_status_2() {
     let whole = new().to_string();
     let mut newer = new();
     newer["schemaVersion"] = json!(99);
-    let cases: [(&[u8], _); 6] = [
+    let mut dense = new();
+    check(&mut dense, PLAIN)["observations"] = json!({"zeros": vec![0; 1_000_000]});
+    let cases: [(&[u8], _); 7] = [
+        (&dense.to_string().into_bytes(), "beyond the limit of 1000000 values"),
         (&whole.as_bytes()[..whole.len() / 2], "is cut short"),
         (b"", "is cut short"),
         (&newer.to_string().into_bytes(), "use a newer kubesem"),

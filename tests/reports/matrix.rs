@@ -90,3 +90,12 @@ fn a_reference_takes_only_one_sound_run_of_each_release() {
     }
     assert!(!desk.path("reference.json").exists());
 }
+
+#[test]
+fn runs_that_share_no_check_are_not_said_to_agree() {
+    let mut other = new_again();
+    other["checks"] = json!([]);
+    let desk = Desk::with(&[new(), other]);
+    let page = desk.succeeds("report 0.json 1.json --out .").read("matrix.md");
+    assert_has(&page, "so nothing was compared");
+}

@@ -11,7 +11,7 @@ pub use self::difference::Difference;
 pub use self::finding::{Finding, WARNINGS, describe_miss};
 pub use self::row::{Answer, Row, Step};
 pub use self::server::Server;
-use super::{CheckResult, Known, Results};
+use super::{CheckResult, Known, Outcome, Results};
 use crate::check::CheckId;
 
 /// Some servers, and what each check found on each.
@@ -83,6 +83,16 @@ impl<'a> Comparison<'a> {
             let mut known = rule.results.iter().flatten().filter_map(|check| check.known.as_ref());
             Some((rule, known.find(|known| known.baseline.is_none())?))
         })
+    }
+
+    /// How many checks say something of two servers or more. One that was blocked on all does not.
+    pub fn compared(&self) -> usize {
+        let is_blocked = |it: &&Finding| it.was.unwrap_or(it.outcome) == Outcome::Blocked;
+        let is_compared = |rule: &&Rule| {
+            let judged: Vec<_> = rule.judged().into_iter().flatten().collect();
+            judged.len() > 1 && !judged.iter().all(is_blocked)
+        };
+        self.rules.iter().filter(is_compared).count()
     }
 
     /// Whether each server is of a release of its own, so that one to the next is an upgrade.

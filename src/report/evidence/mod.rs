@@ -16,6 +16,8 @@ use crate::check::pattern::Relation;
 pub mod subject {
     pub const STATUS: &str = "the status";
     pub const REFUSAL: &str = "the answer";
+    /// The limits follow.
+    pub const REPLY_WITHIN_LIMITS: &str = "a reply of at most";
     pub const NEXT_EVENT: &str = "the next event";
     pub const WEBHOOK_CALLS: &str = "the webhook's calls";
     /// Its upper bound is read off the server's clock, and so is new on every run.

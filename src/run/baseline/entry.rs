@@ -92,6 +92,14 @@ impl Entry {
         file.known.into_iter().map(entry).collect()
     }
 
+    /// Whether it covers whichever samples are given, and so perhaps some that a run did not have.
+    pub fn is_about_any_sample(&self) -> bool {
+        matches!(
+            self.check.as_str(),
+            "sample" | "sample::objects" | "sample::definitions" | "@samples"
+        )
+    }
+
     /// A check that gave no answer contradicts no entry.
     pub fn expects(&self, answer: Option<&str>) -> bool {
         self.answers.is_empty() || answer.is_none_or(|answer| self.answers.contains(answer))

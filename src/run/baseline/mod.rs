@@ -21,7 +21,7 @@ use crate::report::{CheckResult, Known, Listed, Outcome, Results, StaleEntry, wr
 use crate::system::input::{self, Limit};
 use crate::usage::usage;
 
-const LIMIT: Limit = Limit { of: "a baseline", mebibytes: 4 };
+const LIMIT: Limit = Limit { of: "a baseline", mebibytes: 1 };
 /// Each hint searches the whole catalogue.
 const MOST_HINTS: usize = 10;
 
@@ -126,7 +126,9 @@ impl Baseline {
         let mut places = self.with_all(results, |check| check.outcome == Outcome::Pass);
         places.retain(|place| {
             let entry = &self.entries[*place];
-            !entry.flaky && entry.releases.contains(release.as_ref())
+            !entry.flaky
+                && !entry.is_about_any_sample()
+                && entry.releases.contains(release.as_ref())
         });
         places
     }

@@ -100,6 +100,6 @@ fn a_wider_entry_excuses_what_a_narrower_one_does_not_expect() {
 fn a_file_that_could_not_be_read_again_is_not_written() {
     let full = format!("#{}\n", "-".repeat(usize::try_from(LIMIT.bytes()).unwrap() - 10));
     let (text, updated) = try_update(&full, answering(400));
-    assert!(updated.unwrap_err().to_string().contains("would be larger than 4 MiB"));
+    assert!(updated.unwrap_err().to_string().contains("would be larger than 1 MiB"));
     assert!(text == full);
 }

@@ -38,13 +38,13 @@ impl Redactor {
         let ours = private::Ours::new(ours, parts.words.iter().map(|it| it.as_str()));
         let added = Private::added(parts.received.iter().map(|it| &**it), &ours, sample);
         let written = sample.map(|kind| self.written_in(kind)).unwrap_or_default();
-        let filter = Filter([&added, &written]);
+        let filter = Filter { added: &added, written: &written };
 
         parts.sent.into_iter().chain(parts.received).for_each(|it| filter.hide("", it));
         parts.texts.into_iter().for_each(|text| hide(&filter.secrets(), text));
         parts.words.into_iter().for_each(|text| hide(&[], text));
         if let Some((name, Value::String(mut fate))) = fate {
-            hide(&[], &mut fate);
+            hide(&[&written.odd_keys], &mut fate);
             result.observations.insert(name, fate.into());
         }
         result
@@ -67,25 +67,37 @@ pub fn redact_run(mut results: Results) -> Results {
     results
 }
 
-struct Filter<'a>([&'a Private; 2]);
+struct Filter<'a> {
+    added: &'a Private,
+    written: &'a Private,
+}
 
 impl Filter<'_> {
-    fn secrets(&self) -> [&Secrets; 2] {
-        self.0.map(|private| &private.in_text)
+    fn secrets(&self) -> [&Secrets; 3] {
+        [&self.added.in_text, &self.written.in_text, &self.written.odd_keys]
+    }
+
+    fn shown_key<'k>(&self, key: &'k str) -> Cow<'k, str> {
+        // In `managedFields`, these name an item of a list by its content.
+        if key.starts_with("v:") || key.starts_with("k:") {
+            secrets::hide_with(&self.secrets(), key)
+        } else {
+            secrets::hide_with(&[&self.written.odd_keys], key)
+        }
     }
 
     /// `key` is that of the nearest field around `value`.
     fn hide(&self, key: &str, value: &mut Value) {
         match value {
             Value::Object(fields) => {
-                if fields.keys().any(|key| matches!(secrets::hide(key), Cow::Owned(_))) {
-                    let rename = |(key, it): (String, _)| (secrets::hide(&key).into_owned(), it);
+                if fields.keys().any(|key| matches!(self.shown_key(key), Cow::Owned(_))) {
+                    let rename = |(key, it): (String, _)| (self.shown_key(&key).into_owned(), it);
                     *fields = std::mem::take(fields).into_iter().map(rename).collect();
                 }
                 fields.iter_mut().for_each(|(key, field)| self.hide(key, field));
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.hide(key, item)),
-            _ if self.0.iter().any(|private| private.has_field(key, value)) => {
+            _ if self.added.has_field(key, value) || self.written.has_field(key, value) => {
                 *value = WITHHELD.into();
             }
             Value::String(text) => hide(&self.secrets(), text),

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::check::DOMAIN;
 use crate::sample::SampleKind;
+use crate::system::input::yaml;
 use crate::system::secrets::{SHORTEST, Secrets};
 
 /// Of `metadata`, these say which object it is, and nothing of what it holds.
@@ -31,6 +32,8 @@ const FREE_TEXT_IN_A_CRD: [&str; 7] =
 pub struct Private {
     /// Those that can be told from other text.
     pub in_text: Secrets,
+    /// Keys that no API has, such as `password:sesame`, where a slip has joined a value to its key.
+    pub odd_keys: Secrets,
     /// All of them, by the key that they stand under.
     in_fields: BTreeMap<String, BTreeSet<String>>,
 }
@@ -47,14 +50,19 @@ impl Private {
                     _ => false,
                 }
             });
-            words.extend(object.name.split(['-', '.']).chain([object.name.as_str()]));
         }
         for crd in &kind.crds {
             gather(&crd.json, &mut found, |field| {
                 FREE_TEXT_IN_A_CRD.contains(&field.key) && field.parent_key != "properties"
             });
         }
-        Self::new(found, &words)
+        let is_odd =
+            |key: &&str| !key.chars().all(|it| it.is_alphanumeric() || "-_./".contains(it));
+        let odd_keys = words.iter().copied().filter(is_odd).collect();
+        words.extend(
+            kind.objects.iter().flat_map(|it| it.name.split(['-', '.']).chain([&*it.name])),
+        );
+        Self { odd_keys, ..Self::new(found, &words) }
     }
 
     /// What is in the answers to a check, in a place for secrets, and is not the check's own.
@@ -70,10 +78,12 @@ impl Private {
                 && field.is_content()
         };
         let mut found = Found::new();
+        let mut uids = BTreeSet::new();
         for answer in answers {
             gather(answer, &mut found, |field| field.is_for_secrets() || is_of_a_sample(field));
+            uids.extend(answer["metadata"]["uid"].as_str());
         }
-        found.retain(|(_, value)| !ours.holds(value));
+        found.retain(|(_, value)| !uids.contains(value.as_str()) && !ours.holds(value));
         Self::new(found, &BTreeSet::new())
     }
 
@@ -91,7 +101,7 @@ impl Private {
             let spellings = [BASE64_STANDARD.encode(&value), value];
             in_fields.entry(key.to_owned()).or_default().extend(spellings);
         }
-        Self { in_text: texts.iter().map(String::as_str).collect(), in_fields }
+        Self { in_text: texts.iter().map(String::as_str).collect(), in_fields, ..Self::default() }
     }
 
     pub fn has_field(&self, key: &str, value: &Value) -> bool {
@@ -110,8 +120,14 @@ impl Ours {
         sent: impl Iterator<Item = &'a Value>,
         words: impl Iterator<Item = &'a str>,
     ) -> Self {
-        let mut found = Found::new();
-        sent.for_each(|value| visit(value, "", true, &mut found, &mut |_| true));
+        let (sent, mut found) = (Vec::from_iter(sent), Found::new());
+        // A body that is about its very bytes is sent as text.
+        let texts = sent.iter().filter_map(|body| body.as_str());
+        let read: Vec<_> =
+            texts.flat_map(|it| yaml::documents("".as_ref(), it)).flatten().collect();
+        for value in sent.into_iter().chain(read.iter().map(|document| &document.value)) {
+            visit(value, "", true, &mut found, &mut |_| true);
+        }
         // A webhook's patch is in base64, and so is what the server makes of `stringData`.
         let texts = found.into_iter().flat_map(|(_, text)| [decoded(&text), Some(text)]).flatten();
         Self(texts.chain(words.map(String::from)).collect::<Vec<_>>().join("\n"))
