@@ -27,7 +27,7 @@ pub use self::journal::{Journal, Origin, Record};
 pub use self::known::KnownBug;
 pub use self::listing::Listing;
 pub use self::path::{annotation, label, remove, set};
-pub use self::release::{Releases, minor_of, parse_release};
+pub use self::release::{Releases, minor_of, parse_release, parse_server_release};
 pub use self::scope::{CHECK_LABEL, DOMAIN, RUN_LABEL, Scope};
 pub use self::seen::Seen;
 pub use self::verdict::{Stop, Verdict, unpromised};

@@ -33,17 +33,21 @@ pub fn minor_of(release: &Version) -> String {
 }
 
 /// The upstream release in a version such as `v1.31.4+k3s1`. A missing patch number is 0.
-///
-/// A build from source says 0.0.0 and other projects count for themselves. Either would pass for a
-/// release that has every old bug, so there is none before the first with CRDs at `v1`.
 pub fn parse_release(version: &str) -> Option<Version> {
     let upstream = version.trim().trim_start_matches('v').split(['-', '+']).next()?;
     let numbers: Vec<u64> = upstream.split('.').map(str::parse).collect::<Result<_, _>>().ok()?;
     match numbers[..] {
-        [1, minor @ (16..)] => Some(Version::new(1, minor, 0)),
-        [1, minor @ (16..), patch] => Some(Version::new(1, minor, patch)),
+        [major, minor] => Some(Version::new(major, minor, 0)),
+        [major, minor, patch] => Some(Version::new(major, minor, patch)),
         _ => None,
     }
+}
+
+/// Like [`parse_release`], for what a server is. A build from source says 0.0.0 and other projects
+/// count for themselves, and either would pass for a release that has every old bug.
+pub fn parse_server_release(version: &str) -> Option<Version> {
+    // The first release with CRDs and webhooks at `v1`.
+    parse_release(version).filter(|release| release.major == 1 && release.minor >= 16)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use semver::Version;
 
 use super::connection::{Connection, web_address};
 use super::new_cluster::{self, NewCluster, whole_demand};
-use crate::check::parse_release;
+use crate::check::parse_server_release;
 use crate::cluster::existing::{self, Way};
 use crate::cluster::kept::{Kept, Name};
 use crate::cluster::releases::Wanted;
@@ -166,7 +166,7 @@ impl Existing {
 }
 
 pub fn release(text: &str) -> Result<Version, &'static str> {
-    parse_release(text).ok_or("expected a release of Kubernetes, such as 1.34 or v1.34.3")
+    parse_server_release(text).ok_or("expected a release of Kubernetes, such as 1.34 or v1.34.3")
 }
 
 fn host(text: &str) -> Result<String, &'static str> {

@@ -13,7 +13,7 @@ use tokio::time::error::Elapsed;
 use super::{Tenure, kubeconfig};
 use crate::api::connection::Proxy;
 use crate::api::{Client, TooLarge, Trouble};
-use crate::check::parse_release;
+use crate::check::parse_server_release;
 use crate::usage::usage;
 
 /// An API server that has answered.
@@ -61,7 +61,7 @@ impl Server {
         let version = serde_json::from_slice::<Value>(&body).ok();
         let version =
             version.and_then(|version| Some(version.get("gitVersion")?.as_str()?.to_owned()));
-        let release = version.as_deref().and_then(parse_release);
+        let release = version.as_deref().and_then(parse_server_release);
         Ok(Self { client, release, version, namespace: None })
     }
 

@@ -1,7 +1,7 @@
 //! What a check that went wrong says about the server as a whole.
 
 use crate::api::{Feature, Route, Vitals};
-use crate::report::{Action, CheckResult, Phase, Step, subject};
+use crate::report::{Action, CheckResult, FATE, Phase, Step, subject};
 
 /// The request at which a check came to grief, and how.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +24,12 @@ pub enum Answer {
 
 impl Symptom {
     pub fn of(result: &CheckResult) -> Option<Self> {
-        if !result.outcome.needs_attention() {
+        // The refusal of a user's manifest is about that manifest.
+        let is_a_refused_sample =
+            result.observations.get(FATE).and_then(|fate| fate.as_str()).is_some_and(|fate| {
+                ["refused (400)", "refused (422)"].iter().any(|it| fate.starts_with(it))
+            });
+        if !result.outcome.needs_attention() || is_a_refused_sample {
             return None;
         }
         let steps = result.evidence.steps();

@@ -52,11 +52,12 @@ impl Context {
         let quota = QUOTAS.manifest("nothing").in_namespace(namespace).with("/spec/hard", &nothing);
         let create = async {
             let reply = self.post(&quota).await?;
-            // An aggregated API that is reached directly has no quotas, and no Pods either.
-            if matches!(reply.code(), 404 | 409) {
-                return Ok(());
+            match reply.code() {
+                // An aggregated API that is reached directly has no quotas, and no Pods either.
+                404 => return Ok(()),
+                409 => {}
+                _ => _ = reply.expect_success()?,
             }
-            reply.expect_success()?;
             // Admission goes by the status, which a controller would write only later.
             let status = json!({"status": {"hard": nothing, "used": nothing}});
             self.merge_patch(&quota, status).subresource("status").await?.expect_success().map(drop)

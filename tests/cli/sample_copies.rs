@@ -106,7 +106,9 @@ spec:
     assert!(results.checks().len() > 2);
     for id in results.ids() {
         let mut guarded = BTreeSet::new();
-        for request in results.steps(id, "http").into_iter().map(|step| &step["request"]) {
+        let taken =
+            results.steps(id, "http").into_iter().filter(|it| it["response"]["status"] != 404);
+        for request in taken.map(|step| &step["request"]) {
             let namespace = request["uri"].as_str().unwrap().split("/namespaces/").nth(1);
             let namespace = namespace.and_then(|rest| rest.split('/').next());
             if request["body"]["status"]["hard"]["pods"] == 0 {

@@ -6,7 +6,7 @@ mod user;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, anyhow, bail};
 use http::{HeaderValue, Uri};
 use rustls::pki_types::ServerName;
 use serde_json::{Value, json};
@@ -60,14 +60,19 @@ pub fn rereadable(path: PathBuf, folder: &Path) -> Result<PathBuf> {
 
 fn endpoint(file: &Section, context: Option<&str>) -> Result<Endpoint> {
     let (name, context) = choose(file, context)?;
-    let named = context.required("cluster")?;
-    let cluster = file.entry("cluster", named)?.with_context(|| {
-        format!("its context `{name}` names the cluster `{named}`, which it does not have")
-    })?;
-    // To kubectl, a user that the file lacks is one with no credentials.
-    let user = context.text("user")?.map(|user| file.entry("user", user)).transpose()?.flatten();
-
+    let entry = |sort: &str, named: &str| {
+        let missing =
+            || anyhow!("its context `{name}` names the {sort} `{named}`, which it does not have");
+        file.entry(sort, named)?.ok_or_else(missing)
+    };
+    let cluster = entry("cluster", context.required("cluster")?)?;
     let (url, in_url) = server(&cluster)?;
+    let user = match context.text("user")? {
+        // Over HTTP, kubectl goes on without a user that is missing. Over TLS it asks for a password.
+        Some(user) if url.scheme_str() == Some("http") => file.entry("user", user)?,
+        user => user.map(|user| entry("user", user)).transpose()?,
+    };
+
     let (mut credential, source) = user
         .as_ref()
         .map(|user| user::credentials(user, &cluster))
