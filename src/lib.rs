@@ -1,26 +1,34 @@
-//! A conformance suite for the semantics of the Kubernetes API.
+//! The harness of kubesem, a conformance suite for the semantics of the Kubernetes API.
 //!
 //! This library is internal to the `kubesem` command and promises nothing. The interface is the
 //! command line, the check ids and the file formats. `docs/architecture.md` is the code map.
 
-mod api;
-mod check;
-mod cli;
-mod cluster;
-mod footprint;
-mod history;
-mod node;
-mod prelude;
-mod report;
-mod run;
-mod sample;
-mod selftest;
-mod storage;
-#[path = "../suites/mod.rs"]
-mod suites;
-mod sweep;
-mod system;
-mod usage;
-mod webhook;
+// The layers, from the bottom up. A module imports only from the paragraphs above its own, which
+// `tests/layers.rs` checks.
 
-pub use cli::main;
+mod system;
+
+mod model;
+
+mod report;
+
+mod wire;
+
+mod target;
+
+mod cluster;
+mod history;
+mod sweep;
+
+mod harness;
+
+mod run;
+
+pub mod selftest;
+mod stress;
+
+mod cli;
+
+pub mod prelude;
+
+pub use cli::{Suites, main};

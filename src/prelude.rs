@@ -1,4 +1,4 @@
-//! All that a file under `suites/` imports of the harness.
+//! All that the suites import of the harness.
 
 pub use std::time::Duration;
 
@@ -7,27 +7,30 @@ pub use http::Method;
 pub use jiff::Timestamp;
 pub use serde_json::{Value, json};
 
-pub use crate::api::resources::*;
-pub use crate::api::samples::*;
-pub use crate::api::workloads::*;
-pub use crate::api::{CRD_REMOVAL_PATIENCE, Pages, stamps_of};
-pub use crate::api::{
-    Call, Crd, CrdVersion, Definition, Kind, MARK, Manifest, Object, Ref, Reply, Resource, Things,
-    Watch, WatchReply,
+pub use crate::harness::api::{
+    CRD_REMOVAL_PATIENCE, Call, Crd, CrdVersion, Definition, Object, Pages, Reply, Watch,
+    WatchReply, stamps_of,
 };
-pub use crate::check::Capability::*;
-pub(crate) use crate::check::check;
-pub use crate::check::pattern::*;
-pub use crate::check::{
-    Check, Context, Draft, KnownBug, Releases, Seen, Stop, Verdict, all_need, annotation,
-    unpromised,
+pub use crate::harness::fixtures::workloads::*;
+pub use crate::harness::fixtures::*;
+pub use crate::harness::node::Image;
+pub use crate::harness::sample::{
+    Fate, Offer, SampleCrd, SampleKind, SampleObject, segment, unused,
 };
-pub use crate::history::Guarantee;
-pub use crate::node::Image;
-pub use crate::report::subject::TIME_UNTIL_DUE;
-pub use crate::storage::storage_version_hash;
-pub(crate) use crate::suites::sources;
-pub use crate::sweep::finalizers::BARE_HOLD;
-pub use crate::webhook::{
+pub use crate::harness::storage::storage_version_hash;
+pub use crate::harness::webhook::{
     Admission, Converter, Decision, Hook, Spoiler, Webhook as ConversionWebhook,
 };
+pub use crate::harness::{
+    Check, Code, Context, Draft, Experiment, Kind, KindUnderTest, KnownBug, MARK, Pending, Seen,
+    Stop, Verdict, all_need, standard_kinds, unpromised,
+};
+pub use crate::history::Guarantee;
+pub use crate::model::Capability::{self, *};
+pub use crate::model::path::annotation;
+pub use crate::model::pattern::*;
+pub use crate::model::resources::*;
+pub use crate::model::subject::TIME_UNTIL_DUE;
+pub use crate::model::{Basis, CheckId, FATE, Manifest, Outcome, Outline, Ref, Releases};
+pub use crate::sweep::finalizers::BARE_HOLD;
+pub use crate::target::Profile;

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use clap::ValueEnum as _;
 use semver::Version;
 
-use super::{catalogue, known_bugs, outlines};
-use crate::check::{Basis, Capability, Check, Listing, Releases};
+use crate::prelude::*;
+use crate::{known_bugs, listing, outlines};
 
 /// Outside scripts select checks by these names.
 const SUITES: &[&str] = &[
@@ -31,6 +31,10 @@ const SUITES: &[&str] = &[
     "versions",
     "watch",
 ];
+
+pub fn catalogue() -> Vec<Check> {
+    crate::checks(Vec::new())
+}
 
 /// Fails with the id of every check that breaks `rule`.
 #[track_caller]
@@ -124,7 +128,7 @@ fn sources_on_a_listed_page_are_listed_sections() {
 
 #[test]
 fn suites_and_topics_have_an_introduction() {
-    let is_introduced = |name: &str| Listing::introduction(name).is_some_and(|it| !it.is_empty());
+    let is_introduced = |name: &str| listing::introduction(name).is_some_and(|it| !it.is_empty());
     for check in &catalogue() {
         for section in [check.id.suite(), check.id.topic()] {
             assert!(is_introduced(section), "`{section}` has no `//!` comment");
@@ -170,4 +174,25 @@ fn known_bugs_name_documented_checks() {
         let check = checks.iter().find(|check| check.id.prefixes().any(|it| it == bug.check));
         assert_eq!(check.map(Check::basis), Some(Basis::Documented), "{}", bug.check);
     }
+}
+
+#[test]
+fn one_profile_gives_each_check_all_that_it_needs() {
+    for check in catalogue() {
+        let profile = check.profile();
+        let is_given = |need: &Capability| match Profile::giving(*need) {
+            Some(giver) => giver == profile,
+            None => (*need, profile) != (WatchCache, Profile::NoWatchCache),
+        };
+        assert!(check.needs.iter().all(is_given), "{}", check.id);
+    }
+}
+
+#[test]
+fn the_built_in_reference_has_the_checks_of_today() {
+    let reference: Value = serde_json::from_str(include_str!("../reports/reference.json")).unwrap();
+    let known = BTreeSet::from_iter(reference["checks"].as_object().unwrap().keys().cloned());
+    let today = catalogue().iter().map(|check| check.id.to_string()).collect();
+    let changed: Vec<_> = known.symmetric_difference(&today).collect();
+    assert!(changed.is_empty(), "run `make matrix`: {changed:?}");
 }

@@ -6,12 +6,12 @@ use anyhow::Result;
 use console::style;
 use serde_json::{Value, json};
 
-use super::choice::SampleFlag;
+use super::Suites;
+use super::job::SampleFlag;
 use super::{Exit, print};
-use crate::check::{Check, Prefix};
-use crate::cluster::Profile;
-use crate::run::Catalogue;
-use crate::suites;
+use crate::harness::Check;
+use crate::model::Prefix;
+use crate::target::Profile;
 
 #[derive(clap::Args)]
 pub struct ListArguments {
@@ -38,8 +38,8 @@ pub struct ExplainArguments {
     samples: SampleFlag,
 }
 
-pub fn list(arguments: &ListArguments) -> Result<Exit> {
-    let checks = Catalogue::new(&arguments.samples.read()?).select(&arguments.prefixes, &[])?;
+pub fn list(arguments: &ListArguments, suites: &Suites) -> Result<Exit> {
+    let checks = suites.catalogue(&arguments.samples.read()?).select(&arguments.prefixes, &[])?;
     let width = checks.iter().map(|check| check.id.as_str().len()).max().unwrap_or(0);
     let line = |check: &Check| format!("{:width$}  {}\n", style(&check.id).bold(), check.statement);
     print(&match arguments.format {
@@ -57,14 +57,14 @@ fn entry(check: &Check) -> Value {
         "source": check.source,
         "needs": check.capabilities().collect::<Vec<_>>(),
         "releases": check.releases.map(|releases| releases.to_string()),
-        "profile": Profile::for_check(check),
+        "profile": check.profile(),
         "slow": check.slow,
         "disruptive": check.disruptive,
     })
 }
 
-pub fn explain(arguments: &ExplainArguments) -> Result<Exit> {
-    let check = Catalogue::new(&arguments.samples.read()?).find(&arguments.id)?;
+pub fn explain(arguments: &ExplainArguments, suites: &Suites) -> Result<Exit> {
+    let check = suites.catalogue(&arguments.samples.read()?).find(&arguments.id)?;
     let mut page = format!("{}\n\n{}\n\n", style(&check.id).bold(), check.statement);
     if let Some(notes) = &check.notes {
         writeln!(page, "{notes}\n")?;
@@ -72,7 +72,7 @@ pub fn explain(arguments: &ExplainArguments) -> Result<Exit> {
     for (label, value) in facts(&check) {
         writeln!(page, "{:>11} {value}", style(format!("{label}:")).dim())?;
     }
-    writeln!(page, "\n{}", check.listing.code)?;
+    check.code.iter().try_for_each(|code| writeln!(page, "\n{}", code.text))?;
     print(&page)?;
     Ok(Exit::Success)
 }
@@ -83,13 +83,13 @@ fn facts(check: &Check) -> Vec<(&'static str, String)> {
         None => "observed: upstream does this, but nothing promises it".to_owned(),
     };
     let needs: Vec<_> = check.needs.iter().map(ToString::to_string).collect();
-    let bugs = suites::known_bugs().into_iter().filter(|bug| bug.is_about(check));
+    let bugs = check.known_bugs.iter().filter(|bug| bug.is_about(check));
 
     let mut facts = vec![("basis", basis)];
     facts.extend((!needs.is_empty()).then(|| ("needs", needs.join(", "))));
     facts.extend(check.proves.map(|capability| ("canary for", capability.to_string())));
     facts.extend(check.releases.map(|releases| ("releases", releases.to_string())));
-    let profile = Profile::for_check(check);
+    let profile = check.profile();
     facts.extend(
         (profile != Profile::Default)
             .then(|| ("profile", format!("runs with --profile {profile}"))),
@@ -109,6 +109,6 @@ fn facts(check: &Check) -> Vec<(&'static str, String)> {
             format!("{} ({}) {}", bug.summary, bug.releases, bug.link.unwrap_or_default()),
         )
     }));
-    facts.push(("code", format!("{}:{}", check.listing.file, check.listing.line)));
+    facts.extend(check.code.map(|code| ("code", format!("{}:{}", code.file, code.line))));
     facts
 }

@@ -8,11 +8,12 @@ use futures::future::try_join_all;
 
 use super::connection::Connection;
 use super::{Exit, interrupt, print};
-use crate::api::Client;
-use crate::report::counted;
 use crate::sweep::{Life, Remnant, Survey, Sweep, heartbeat};
-use crate::system::terminal::{self, printable};
-use crate::usage::usage;
+use crate::system::terminal;
+use crate::system::terminal::printable;
+use crate::system::usage::usage;
+use crate::system::words::counted;
+use crate::wire::Client;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -111,7 +112,7 @@ async fn dead_runs(
     if !runs.is_empty() {
         terminal::status("Watching", format!("{} for signs of life", counted(runs.len(), "run")));
     }
-    let lives = try_join_all(runs.iter().map(|run| life_of(run, survey, client, only_reads)));
+    let lives = try_join_all(runs.iter().map(|run| survey.life_of(run, client, only_reads)));
     let (mut dead, mut is_in_doubt) = (BTreeSet::new(), false);
     for (run, life) in runs.iter().zip(lives.await?) {
         match life {
@@ -129,25 +130,4 @@ async fn dead_runs(
         }
     }
     Ok((dead, is_in_doubt))
-}
-
-/// Unless it `only_reads`, this marks the heartbeat of a run that it finds dead.
-async fn life_of(run: &str, survey: &Survey, client: &Client, only_reads: bool) -> Result<Life> {
-    // Something may have copied the heartbeat to other namespaces, where it never changes.
-    let heartbeats = || survey.remnants.iter().filter(|it| it.run == run && it.is_a_heartbeat());
-    let lives = try_join_all(heartbeats().map(|it| Life::shown_by(it, client))).await?;
-    if lives.is_empty() {
-        return Ok(Life::Unknown("it has no heartbeat".to_owned()));
-    }
-    if let Some(life) = lives.into_iter().find(|life| *life != Life::Dead) {
-        return Ok(life);
-    }
-    for heartbeat in heartbeats().filter(|_| !only_reads) {
-        // What refuses this write may be refusing the run's beats too.
-        let status = heartbeat::mark(heartbeat, client).await?;
-        if !status.is_success() {
-            return Ok(Life::Unknown(format!("a write to its heartbeat answers {status}")));
-        }
-    }
-    Ok(Life::Dead)
 }

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use super::new_cluster::{self, NewCluster, whole_demand};
-use super::{Exit, interrupt, print};
+use super::Suites;
+use super::new_cluster::NewCluster;
+use super::{Exit, interrupt, new_cluster, print};
 use crate::cluster::kept::{Kept, Name};
-use crate::cluster::releases::Wanted;
-use crate::system::process::shell_words;
+use crate::system::process::command_line;
 use crate::system::terminal;
+use crate::target::releases::Wanted;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,15 +31,15 @@ pub enum Command {
     },
 }
 
-pub async fn run(command: Command) -> Result<Exit> {
+pub async fn run(command: Command, suites: &Suites) -> Result<Exit> {
     match command {
         Command::Up { name, kubernetes, cluster } => {
-            let blueprint = cluster.blueprint(
+            let spec = cluster.spec(
                 kubernetes.as_ref(),
                 super::out::DEFAULT.as_ref(),
-                whole_demand(),
+                suites.built_in().all_components(),
             );
-            let up = async { Kept::up(name, &blueprint.await?).await };
+            let up = async { Kept::up(name, &spec.await?).await };
             let Some(kept) = interrupt::listen()?.run_until_cancelled(up).await else {
                 return Ok(Exit::Interrupted);
             };
@@ -69,7 +70,7 @@ pub async fn run(command: Command) -> Result<Exit> {
 pub fn directions(kept: &Kept) -> Result<String> {
     let (name, access) = (&kept.name, kept.access()?);
     let kubectl = access.kubectl.as_ref().map_or("kubectl".into(), |path| path.to_string_lossy());
-    let kubectl = shell_words([&*kubectl, "--kubeconfig", &access.kubeconfig.to_string_lossy()]);
+    let kubectl = command_line([&*kubectl, "--kubeconfig", &access.kubeconfig.to_string_lossy()]);
     Ok(format!(
         "The cluster `{name}` stays up.\n  \
          test it:    kubesem run --use {name}\n  \

@@ -6,7 +6,7 @@ use anyhow::Result;
 use url::Url;
 
 use crate::cluster::existing::{Address, Way};
-use crate::usage::usage;
+use crate::system::usage::usage;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "On a cluster of yours")]

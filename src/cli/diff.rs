@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow};
 use semver::Version;
 
 use super::{Exit, print, report_error};
-use crate::report::{self, Diff};
+use crate::model::results;
+use crate::report::Diff;
 
 #[derive(clap::Args)]
 #[command(override_usage = "kubesem diff [OPTIONS] <OLD> <NEW|--against <VERSION>>")]
@@ -32,8 +33,8 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    let old = report::read(&arguments.old)?;
-    let new = arguments.new.as_deref().map(report::read).transpose()?;
+    let old = results::read(&arguments.old)?;
+    let new = arguments.new.as_deref().map(results::read).transpose()?;
     let diff = match (&new, &arguments.against) {
         (Some(new), _) => Diff::between(&old, new),
         (None, Some(release)) => Diff::against(&old, release)?,

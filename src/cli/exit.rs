@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use super::strictness::Strictness;
-use crate::report::{CheckResult, Outcome, Results};
-use crate::usage::UsageError;
+use crate::model::{CheckResult, Outcome, Results};
+use crate::system::usage::UsageError;
 
 pub const HELP: &str = "\
 Exit status, the first that applies:

@@ -2,23 +2,41 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::choice::{self, Choice};
-use super::new_cluster::whole_demand;
+use super::Suites;
 use super::out::{self, Outputs};
 use super::strictness::Strictness;
-use crate::cluster::Demand;
-use crate::run::{DEFAULT_JOBS, Settings};
-use crate::system::{files, open_files};
-use crate::usage::usage;
+use super::summary::{IN_RESULTS, MOST_ITEMS, shortened};
+use crate::harness::Check;
+use crate::harness::sample::Samples;
+use crate::model::{Prefix, Results};
+use crate::run::{Baseline, DEFAULT_JOBS, Job, Settings, components_for};
+use crate::system::usage::usage;
+use crate::system::{files, open_files, terminal};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
+    /// Suites, topics, ids or an @resource to run; all if none is given
+    #[arg(value_name = "PREFIX", value_delimiter = ',')]
+    prefixes: Vec<Prefix>,
+    /// Leave out a suite, topic, id or @resource; may be repeated
+    #[arg(long, value_name = "PREFIX", value_delimiter = ',')]
+    skip: Vec<Prefix>,
     #[command(flatten)]
-    choice: choice::Arguments,
+    samples: SampleFlag,
+    /// Run only what went wrong in an earlier results.json
+    #[arg(long, value_name = "RESULTS")]
+    rerun_failed: Option<PathBuf>,
+    /// A file that lists the checks that are expected to go wrong
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write the baseline, or bring it up to date, keeping its comments
+    #[arg(long, requires = "baseline")]
+    pub update_baseline: bool,
     /// Also run the checks that wait for more than about ten seconds
     #[arg(long)]
     slow: bool,
@@ -42,11 +60,25 @@ pub struct Arguments {
     repeat: NonZeroUsize,
 }
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct SampleFlag {
+    /// A file or folder of your own objects and CRDs, which @samples selects; may be repeated
+    #[arg(long, value_name = "PATH")]
+    sample: Vec<PathBuf>,
+}
+
+impl SampleFlag {
+    pub fn read(&self) -> Result<Samples> {
+        Samples::read(&self.sample)
+    }
+}
+
 impl Arguments {
     /// The folder to write to, with what the command wrote there last time set aside.
     pub fn claim(&self, out: Option<&Path>, outputs: fn(&Path) -> Outputs) -> Result<PathBuf> {
         let latest = Path::new(out::DEFAULT);
-        let folder = match (out, &self.choice.rerun_failed) {
+        let folder = match (out, &self.rerun_failed) {
             (Some(given), _) => given.to_owned(),
             // The few that are run again must not take the place of the whole run.
             (None, Some(earlier)) if outputs(latest).include(earlier) => {
@@ -54,42 +86,75 @@ impl Arguments {
             }
             (None, _) => latest.to_owned(),
         };
-        outputs(&folder).set_aside(self.choice.inputs())?;
+        let inputs = self.rerun_failed.iter().chain(&self.baseline).chain(&self.samples.sample);
+        outputs(&folder).set_aside(inputs)?;
         Ok(folder)
     }
-}
 
-/// A selection of checks, ready for any target.
-pub struct Job {
-    pub choice: Choice,
-    pub settings: Settings,
-    pub qps: Option<NonZeroU32>,
-    pub rounds: usize,
-}
-
-impl Job {
-    pub fn new(arguments: &Arguments) -> Result<Self> {
-        let Strictness { require, without, .. } = &arguments.strictness;
+    pub fn job(&self, suites: &Suites) -> Result<Job> {
+        let Strictness { require, without, .. } = &self.strictness;
         if let Some(both) = without.iter().find(|it| require.contains(it)) {
             return Err(usage!("`{both}` is in both --require and --without; leave it out of one"));
         }
-        let choice = Choice::new(&arguments.choice)?;
-        open_files::ensure_room(arguments.jobs.get().min(choice.checks.len()), "--jobs")?;
+        let samples = self.samples.read()?;
+        let catalogue = Arc::new(suites.catalogue(&samples));
+        let mut checks = catalogue.select(&self.prefixes, &self.skip)?;
+        if let Some(earlier) = &self.rerun_failed {
+            checks = catalogue.those_that_failed(checks, earlier, &self.prefixes)?;
+        }
+        let read = if self.update_baseline { Baseline::read_to_update } else { Baseline::read };
+        let baseline =
+            self.baseline.as_deref().map(|path| read(path, Arc::clone(&catalogue))).transpose()?;
+        open_files::ensure_room(self.jobs.get().min(checks.len()), "--jobs")?;
+
         let settings = Settings {
-            slow: arguments.slow || choice.is_a_rerun,
-            disruptive: arguments.disruptive,
-            allows_samples: arguments.allow_samples || arguments.disruptive,
+            slow: self.slow || self.rerun_failed.is_some(),
+            disruptive: self.disruptive,
+            allows_samples: self.allow_samples || self.disruptive,
             waived: without.iter().copied().collect(),
-            jobs: arguments.jobs,
+            jobs: self.jobs,
         };
-        Ok(Self { choice, settings, qps: arguments.qps, rounds: arguments.repeat.get() })
+        let components = match self.rerun_failed {
+            // A controller may have had a hand in the failure of a check that needs none.
+            Some(_) => catalogue.all_components(),
+            None => components_for(&checks, &settings.waived),
+        };
+        let notices =
+            if checks.iter().any(Check::is_on_a_sample) { samples.notices } else { vec![] };
+        let (qps, rounds) = (self.qps, self.repeat.get());
+        Ok(Job { catalogue, checks, baseline, notices, components, settings, qps, rounds })
     }
 
-    pub fn demand(&self) -> Demand {
-        // A controller may have had a hand in the failure of a check that needs none.
-        if self.choice.is_a_rerun {
-            return whole_demand();
+    /// Makes the baseline true of `runs`, if that was asked for, and judges them by it again.
+    ///
+    /// `are_all_there` is false if some run that was asked for gave no results.
+    pub fn update_baseline(
+        &self,
+        job: &Job,
+        runs: &mut [Results],
+        are_all_there: bool,
+    ) -> Result<()> {
+        let Some(baseline) = job.baseline.as_ref().filter(|_| self.update_baseline) else {
+            return Ok(());
+        };
+        if !are_all_there || runs.iter().any(|run| !run.complete) {
+            terminal::warn("the baseline is left as it was, since not all was run");
+            return Ok(());
         }
-        Demand::of(&self.choice.checks, &self.settings.waived)
+
+        let changes = baseline.update(runs)?;
+        for (verb, entries) in changes.by_sort() {
+            for line in shortened(entries, MOST_ITEMS, IN_RESULTS) {
+                terminal::status(verb, line);
+            }
+            if entries.len() > MOST_ITEMS {
+                let rest = entries[MOST_ITEMS..].join("; ");
+                let notice = format!("The update of the baseline also {verb} {rest}");
+                runs.iter_mut().for_each(|run| run.notices.push(notice.clone()));
+            }
+        }
+        let tally = changes.by_sort().map(|(verb, entries)| format!("{} {verb}", entries.len()));
+        terminal::status("Updated", format!("{}: {}", baseline.path().display(), tally.join(", ")));
+        Ok(())
     }
 }

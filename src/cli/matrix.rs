@@ -7,14 +7,16 @@ use anyhow::Result;
 use futures::{StreamExt as _, stream};
 use tokio_util::sync::CancellationToken;
 
-use super::job::{self, Job};
-use super::new_cluster::{self, NewCluster};
-use super::out::{self, Outputs};
-use super::rounds::Finish;
+use super::new_cluster::NewCluster;
+use super::out::Outputs;
 use super::summary::Summary;
-use super::{Exit, interrupt, print, report_error};
-use crate::cluster::releases::{self, Wanted};
-use crate::report::{self, Results};
+use super::{Exit, interrupt, job, new_cluster, out, print, report_error};
+use super::{Suites, progress};
+use crate::model::Results;
+use crate::report;
+use crate::run::{Finish, Job, Source};
+use crate::target::releases;
+use crate::target::releases::Wanted;
 
 /// A control plane keeps about this many processors busy while it is being tested.
 const CPUS_PER_CLUSTER: usize = 2;
@@ -39,10 +41,10 @@ pub struct Arguments {
     cluster: NewCluster,
 }
 
-pub async fn run(mut arguments: Arguments) -> Result<Exit> {
+pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
     arguments.cluster.may_compact_store = arguments.job.disruptive;
     let out = &arguments.job.claim(arguments.out.as_deref(), Outputs::of_matrix)?;
-    let job = Job::new(&arguments.job)?;
+    let job = arguments.job.job(suites)?;
     out::prepare(out)?;
     let interrupted = interrupt::listen()?;
     let releases = arguments.releases();
@@ -69,9 +71,9 @@ pub async fn run(mut arguments: Arguments) -> Result<Exit> {
         }
     }
 
-    let updated = job.choice.update_baseline(&mut runs, not_run.is_empty());
+    let updated = arguments.job.update_baseline(&job, &mut runs, not_run.is_empty());
     for (results, folder) in runs.iter().zip(&folders) {
-        if job.choice.updates_baseline() {
+        if arguments.job.update_baseline {
             arguments.publish(results, folder)?;
         }
         exit = exit.max(Exit::for_results(results, &arguments.job.strictness));
@@ -112,24 +114,17 @@ impl Arguments {
         interrupted: &CancellationToken,
     ) -> Result<Option<(Results, PathBuf)>> {
         let folder_of = |version: &dyn std::fmt::Display| out.join(format!("v{version}"));
-        let workspace = crate::cluster::workspace()?;
-        let boot = async {
-            let out = folder_of(release.version());
-            let blueprint = self.cluster.blueprint(Some(release), &out, job.demand()).await?;
-            let (cluster, target) = blueprint.boot_for_one_run(workspace.path()).await?;
-            anyhow::Ok(((cluster, blueprint), target))
-        };
-        let Some((booted, target)) = interrupted.run_until_cancelled(boot).await.transpose()?
-        else {
+        let logs = folder_of(release.version());
+        let spec = self.cluster.spec(Some(release), &logs, job.components.clone());
+        let Some(spec) = interrupted.run_until_cancelled(spec).await.transpose()? else {
             return Ok(None);
         };
+        let finish =
+            progress::show(job, &Source::Throwaway(spec), Some(release), interrupted).await?;
+        let Some(Finish { results, death, .. }) = finish else { return Ok(None) };
         // A node image may hold another patch release than the local cluster runs.
-        let folder = folder_of(target.release.as_ref().unwrap_or(release.version()));
-
-        let Finish { results, death } =
-            job.run(target, Some(booted), Some(release), interrupted).await;
-
-        if job.choice.updates_baseline() {
+        let folder = results.target.release().map_or(logs, |release| folder_of(&release));
+        if self.job.update_baseline {
             // The verdict waits for the other releases.
             report::write_all(&results, &folder)?;
         } else {

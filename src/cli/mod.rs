@@ -1,7 +1,6 @@
 //! The command line. Progress goes to standard error, and results to standard output.
 
 mod catalogue;
-mod choice;
 mod clean;
 mod cluster;
 mod completions;
@@ -19,7 +18,6 @@ mod progress;
 mod rbac;
 mod report;
 mod rerun;
-mod rounds;
 mod run;
 mod selftest;
 mod store;
@@ -30,11 +28,17 @@ mod target;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::exit::Exit;
+use crate::harness::sample::Samples;
+use crate::harness::{Check, Kind};
+use crate::model::Outline;
+use crate::run::{Catalogue, Introduce};
+use crate::selftest::Fault;
 use crate::system::terminal::printable;
 use crate::system::{open_files, pki, secrets};
 
@@ -86,9 +90,30 @@ enum Command {
     Completions(completions::Arguments),
 }
 
+/// What the `kubesem` command tests. The binary hands it to [`main`].
+pub struct Suites {
+    /// Every check, with the generic ones repeated over these kinds of the user's too.
+    pub checks: fn(Vec<Arc<dyn Kind>>) -> Vec<Check>,
+    pub introduce: Introduce,
+    /// The pages of documentation that the checks set out to cover.
+    pub outlines: fn() -> Vec<Outline>,
+    pub faults: fn() -> Vec<Fault>,
+}
+
+impl Suites {
+    fn catalogue(&self, samples: &Samples) -> Catalogue {
+        let kinds = samples.kinds.iter().map(|kind| Arc::clone(kind) as _);
+        Catalogue::new((self.checks)(kinds.collect()), self.introduce)
+    }
+
+    fn built_in(&self) -> Catalogue {
+        self.catalogue(&Samples::default())
+    }
+}
+
 /// Runs the `kubesem` command.
-pub fn main() -> ExitCode {
-    let exit = block_on(dispatch(Arguments::parse().command)).unwrap_or_else(|error| {
+pub fn main(suites: &Suites) -> ExitCode {
+    let exit = block_on(dispatch(Arguments::parse().command, suites)).unwrap_or_else(|error| {
         report_error(&error);
         Exit::for_error(&error)
     });
@@ -103,21 +128,21 @@ fn block_on(command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
     exit
 }
 
-async fn dispatch(command: Command) -> Result<Exit> {
+async fn dispatch(command: Command, suites: &Suites) -> Result<Exit> {
     open_files::raise_limit();
     _ = pki::tls_provider().install_default();
     match command {
-        Command::Run(arguments) => run::run(*arguments).await,
-        Command::Matrix(arguments) => matrix::run(*arguments).await,
-        Command::Stress(arguments) => stress::run(&arguments).await,
-        Command::List(arguments) => catalogue::list(&arguments),
-        Command::Explain(arguments) => catalogue::explain(&arguments),
-        Command::Report(arguments) => report::run(&arguments),
+        Command::Run(arguments) => run::run(*arguments, suites).await,
+        Command::Matrix(arguments) => matrix::run(*arguments, suites).await,
+        Command::Stress(arguments) => stress::run(&arguments, suites).await,
+        Command::List(arguments) => catalogue::list(&arguments, suites),
+        Command::Explain(arguments) => catalogue::explain(&arguments, suites),
+        Command::Report(arguments) => report::run(&arguments, suites),
         Command::Diff(arguments) => diff::run(&arguments),
-        Command::Selftest(arguments) => selftest::run(&arguments).await,
+        Command::Selftest(arguments) => selftest::run(&arguments, suites).await,
         Command::Clean(arguments) => clean::run(&arguments).await,
         Command::Rbac(arguments) => rbac::run(&arguments),
-        Command::Cluster(command) => cluster::run(command).await,
+        Command::Cluster(command) => cluster::run(command, suites).await,
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

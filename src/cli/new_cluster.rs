@@ -1,18 +1,17 @@
 //! The flags that describe a cluster to boot, and the choice between kind and the local one.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
 use super::store;
-use crate::cluster::releases::Wanted;
 use crate::cluster::store::OwnStore;
-use crate::cluster::{Blueprint, Demand, Profile, kind, local};
-use crate::storage::EtcdTls;
-use crate::suites;
+use crate::cluster::{ClusterSpec, RequiredComponents, kind, local};
 use crate::system::terminal;
-use crate::usage::{UsageError, usage};
+use crate::system::usage::{UsageError, usage};
+use crate::target::Profile;
+use crate::target::releases::Wanted;
+use crate::wire::etcd::EtcdTls;
 
 pub const HEADING: &str = "On a new cluster";
 
@@ -74,18 +73,18 @@ enum Choice {
 
 impl NewCluster {
     /// What to boot for `kubernetes`. If kind fails to, its logs go into `out`.
-    pub async fn blueprint(
+    pub async fn spec(
         &self,
         kubernetes: Option<&Wanted>,
         out: &Path,
-        demand: Demand,
-    ) -> Result<Blueprint> {
-        let blueprint = self.provider(kubernetes, out).await?;
-        Ok(blueprint.with_profile(self.profile.unwrap_or_default()).fitted_to(demand))
+        components: RequiredComponents,
+    ) -> Result<ClusterSpec> {
+        let spec = self.provider(kubernetes, out).await?;
+        Ok(spec.with_profile(self.profile.unwrap_or_default()).fitted_to(components))
     }
 
-    async fn provider(&self, kubernetes: Option<&Wanted>, out: &Path) -> Result<Blueprint> {
-        let local = Blueprint::Local(self.local(kubernetes)?.into());
+    async fn provider(&self, kubernetes: Option<&Wanted>, out: &Path) -> Result<ClusterSpec> {
+        let local = ClusterSpec::Local(self.local(kubernetes)?.into());
         let kind = kind::Plan::new(kind::Options {
             kubernetes: kubernetes.cloned().unwrap_or_default(),
             node_image: self.node_image.clone(),
@@ -100,7 +99,7 @@ impl NewCluster {
             return Ok(local);
         }
         match kind.await {
-            Ok(plan) => Ok(Blueprint::Kind(plan.into())),
+            Ok(plan) => Ok(ClusterSpec::Kind(plan.into())),
             Err(error) if error.is::<UsageError>() => Err(error),
             Err(error) if choice == Choice::Kind => Err(error)
                 .context("cannot use kind (`--cluster local` needs no engine and no images)"),
@@ -123,11 +122,11 @@ impl NewCluster {
     }
 
     /// A local cluster whose processes can be killed, unless the flags ask for kind.
-    pub fn breakable(&self, kubernetes: Option<&Wanted>) -> Result<Option<Blueprint>> {
+    pub fn breakable(&self, kubernetes: Option<&Wanted>) -> Result<Option<ClusterSpec>> {
         let options = local::Options { durable: true, ..self.local(kubernetes)? };
-        let blueprint =
-            Blueprint::Local(options.into()).with_profile(self.profile.unwrap_or_default());
-        Ok((self.choice()? != Choice::Kind).then_some(blueprint))
+        let spec =
+            ClusterSpec::Local(options.into()).with_profile(self.profile.unwrap_or_default());
+        Ok((self.choice()? != Choice::Kind).then_some(spec))
     }
 
     fn local(&self, kubernetes: Option<&Wanted>) -> Result<local::Options> {
@@ -138,7 +137,7 @@ impl NewCluster {
             etcd_binary: self.etcd_binary.clone(),
             apiserver_flags: self.apiserver_flag.clone(),
             profile: Profile::Default,
-            demand: Demand::default(),
+            components: RequiredComponents::default(),
             durable: false,
         })
     }
@@ -162,11 +161,6 @@ impl NewCluster {
             choice => Ok(choice),
         }
     }
-}
-
-/// For any check at all.
-pub fn whole_demand() -> Demand {
-    Demand::of(&suites::catalogue(), &BTreeSet::new())
 }
 
 fn apiserver_flag(text: &str) -> Result<String, &'static str> {

@@ -10,7 +10,7 @@ use semver::Version;
 
 use crate::report;
 use crate::system::files;
-use crate::usage::usage;
+use crate::system::usage::usage;
 
 pub const DEFAULT: &str = "reports/latest";
 /// The folder beside a run for those of its checks that are run again.

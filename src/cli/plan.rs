@@ -2,30 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Formatter};
-use std::path::Path;
 
 use anyhow::Result;
 
-use super::job::Job;
 use super::{Exit, print, target};
-use crate::check::{Capability, Check, RUN_LABEL};
-use crate::cluster::Target;
-use crate::footprint::{self, Level};
-use crate::report::counted;
-use crate::run::{self, Preview};
+use super::{Suites, out};
+use crate::harness::Check;
+use crate::model::footprint::Level;
+use crate::model::{Capability, RUN_LABEL, footprint};
+use crate::run;
+use crate::run::Preview;
+use crate::run::{Job, Session};
 use crate::system::terminal::printable;
+use crate::system::words::counted;
+use crate::target::Target;
 
-pub async fn show(job: &Job, target: &target::Arguments, out: &Path) -> Result<Exit> {
-    let checks = &job.choice.checks;
+pub async fn show(job: &Job, target: &target::Arguments, suites: &Suites) -> Result<Exit> {
+    let checks = &job.checks;
     let plan = if target.is_new()? {
         let count = counted(checks.len(), "check");
         format!(
             "Would boot a cluster, and try {count} on it. All that they create is in that cluster.\n"
         )
     } else {
-        let workspace = crate::cluster::workspace()?;
-        let target = target.provide(job.demand(), workspace.path(), out).await?.target;
-        Plan { preview: run::preview(checks, &target, &job.settings), target: &target }.to_string()
+        let source = target.source(job.components.clone(), suites, out::DEFAULT.as_ref()).await?;
+        let target = &Session::open(&source, None).await?.target;
+        Plan { preview: run::preview(job, target), target }.to_string()
     };
     print(&printable(&plan)).map(|()| Exit::Success)
 }
@@ -50,7 +52,7 @@ impl fmt::Display for Plan<'_> {
             f,
             "\nWould create and then remove, labelled {RUN_LABEL} and named after the run:"
         )?;
-        match &self.target.info.namespace {
+        match self.target.isolation.shared_namespace() {
             Some(namespace) => {
                 writeln!(f, "  in the namespace {namespace}, as kubesem-RUN0001-NAME, at most:")?;
                 return kinds(f, Level::Namespace, true, |_| true);
@@ -77,7 +79,7 @@ impl Plan<'_> {
     fn samples(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut lines = BTreeSet::new();
         for check in &self.preview.admitted {
-            let Some(kind) = check.kind.as_ref().and_then(|it| it.users()) else { continue };
+            let Some(kind) = check.sample() else { continue };
             let group = if kind.group.is_empty() { "core" } else { kind.group.as_str() };
             let note = if kind.crd().is_some() { ", in a copy of its CRD" } else { "" };
             lines.insert(format!("    {group}: {}{note}", kind.kind));

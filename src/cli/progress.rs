@@ -1,30 +1,60 @@
 //! Checks going by: a bar on a terminal, and a line for each anywhere else.
 
+use anyhow::Result;
 use console::Style;
 use indicatif::ProgressBar;
+use tokio_util::sync::CancellationToken;
 
-use crate::cluster::releases::Wanted;
-use crate::report::{CheckResult, Outcome, seconds};
+use super::rerun;
+use crate::model::{CheckResult, Outcome};
+use crate::run::{Finish, Job, Source};
 use crate::system::terminal;
+use crate::system::words::counted;
+use crate::system::words::seconds;
+use crate::target::Target;
+use crate::target::releases::Wanted;
 
-pub struct Progress {
+struct Progress {
     bar: ProgressBar,
     /// Set when several releases are being tested.
     release: Option<String>,
 }
 
+/// Runs a job while its checks go by, and says how to run again each that went wrong.
+///
+/// `one_of_many` is the release, if the command line named several.
+pub async fn show(
+    job: &Job,
+    source: &Source,
+    one_of_many: Option<&Wanted>,
+    interrupted: &CancellationToken,
+) -> Result<Option<Finish>> {
+    let on_round = |target: &Target| {
+        let count = counted(job.checks.len(), "check");
+        terminal::status("Running", format!("{count} against {}", target.info.title()));
+        let progress = Progress::new(job.checks.len(), one_of_many);
+        move |check: &CheckResult| progress.finished(check)
+    };
+    let mut finish = job.run(source, on_round, interrupted).await?;
+    let checks = finish.iter_mut().flat_map(|finish| &mut finish.results.checks);
+    for check in checks.filter(|check| check.outcome.needs_attention()) {
+        check.rerun = Some(rerun::command(&check.id, one_of_many));
+    }
+    Ok(finish)
+}
+
 impl Progress {
-    pub fn new(checks: usize, one_of_many: Option<&Wanted>) -> Self {
+    fn new(checks: usize, one_of_many: Option<&Wanted>) -> Self {
         let release = one_of_many.map(|wanted| wanted.version().to_string());
         let template = "{prefix:>10.cyan.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg:.dim}";
         let label = release.clone().unwrap_or("Checking".to_owned());
         Self { bar: terminal::bar(template, Some(checks as u64)).with_prefix(label), release }
     }
 
-    pub fn finished(&self, check: &CheckResult) {
+    fn finished(&self, check: &CheckResult) {
         self.bar.inc(1);
         self.bar.set_message(check.id.to_string());
-        // On a terminal, only what went wrong stays on the screen.
+        // On a terminal, only what went wrong stays on the filter.
         if !terminal::is_live() || check.outcome.needs_attention() {
             let time = check.was_started().then(|| format!(" ({})", seconds(check.duration_ms)));
             let release = self.release.as_ref().map(|release| format!("{release} "));

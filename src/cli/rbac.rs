@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::ValueEnum as _;
 
 use super::{Exit, print};
-use crate::footprint::{self, Level};
+use crate::model::footprint;
+use crate::model::footprint::Level;
 
 const VERBS: &[&str] = &["create", "update", "patch", "delete"];
 

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::out::{self, Outputs};
-use super::{Exit, print};
+use super::Suites;
+use super::out::Outputs;
+use super::{Exit, out, print};
+use crate::model::results;
+use crate::report;
 use crate::system::files;
-use crate::{report, suites};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,7 +24,7 @@ pub struct Arguments {
     reference: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Exit> {
+pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     let folder = arguments.folder();
     let pages: &[_] = match &arguments.results[..] {
         // Those pages are under version control, and say nothing of one run.
@@ -31,12 +33,12 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         _ => &report::MATRIX_PAGES,
     };
     Outputs::new(folder, pages.iter().copied()).set_aside(&arguments.results)?;
-    let runs = arguments.results.iter().map(|path| report::read(path));
+    let runs = arguments.results.iter().map(|path| results::read(path));
     let runs = runs.collect::<Result<Vec<_>>>()?;
     out::prepare(folder)?;
 
     let page = match &runs[..] {
-        _ if arguments.reference => report::write_reference(&runs, &suites::outlines(), folder),
+        _ if arguments.reference => report::write_reference(&runs, &(suites.outlines)(), folder),
         [run] => report::write_reports(run, folder),
         _ => report::write_matrix(&runs, &[], folder),
     }?;

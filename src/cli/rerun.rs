@@ -5,9 +5,9 @@ use std::env;
 use clap::CommandFactory as _;
 use clap::parser::ValueSource;
 
-use crate::check::CheckId;
-use crate::cluster::releases::Wanted;
-use crate::system::process::shell_words;
+use crate::model::CheckId;
+use crate::system::process::command_line;
+use crate::target::releases::Wanted;
 
 /// What chooses the checks or places the output, rather than saying how and where to run.
 const NOT_REPEATED: &[&str] =
@@ -26,7 +26,7 @@ fn command_after(original: &[String], id: &str, one_of_many: Option<&Wanted>) ->
         flags.push(format!("--kubernetes={release}"));
     }
     let program = original.first().map_or("kubesem", String::as_str);
-    shell_words([program, "run", id].into_iter().chain(flags.iter().map(String::as_str)))
+    command_line([program, "run", id].into_iter().chain(flags.iter().map(String::as_str)))
 }
 
 /// The flags of a command line that `run` takes too, and that are worth repeating.

@@ -1,16 +1,14 @@
 //! `kubesem run`: target, run, results, reports.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::job::{self, Job};
 use super::out::{self, Outputs};
-use super::rounds::Finish;
 use super::summary::Summary;
-use super::target::{self, Provision};
-use super::{Exit, cluster, interrupt, plan, print, report_error};
+use super::{Exit, Suites, cluster, interrupt, job, plan, print, progress, report_error, target};
 use crate::report;
+use crate::run::Finish;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -27,27 +25,26 @@ pub struct Arguments {
     target: target::Arguments,
 }
 
-pub async fn run(mut arguments: Arguments) -> Result<Exit> {
+pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
     arguments.target.new.may_compact_store = arguments.job.disruptive;
     if arguments.plan {
-        return plan::show(&Job::new(&arguments.job)?, &arguments.target, Path::new(out::DEFAULT))
-            .await;
+        return plan::show(&arguments.job.job(suites)?, &arguments.target, suites).await;
     }
     let out = &arguments.job.claim(arguments.out.as_deref(), Outputs::of_run)?;
-    let (job, strictness) = (Job::new(&arguments.job)?, &arguments.job.strictness);
+    let (job, strictness) = (arguments.job.job(suites)?, &arguments.job.strictness);
     out::prepare(out)?;
 
     let interrupted = interrupt::listen()?;
-    let workspace = crate::cluster::workspace()?;
-    let provide = arguments.target.provide(job.demand(), workspace.path(), out);
-    let Some(provision) = interrupted.run_until_cancelled(provide).await else {
+    let source = arguments.target.source(job.components.clone(), suites, out);
+    let Some(source) = interrupted.run_until_cancelled(source).await.transpose()? else {
         return Ok(Exit::Interrupted);
     };
-    let Provision { target, booted, kept } = provision?;
-
-    let Finish { mut results, death } = job.run(target, booted, None, &interrupted).await;
-
-    let updated = job.choice.update_baseline(std::slice::from_mut(&mut results), true);
+    let Some(Finish { mut results, death, kept }) =
+        progress::show(&job, &source, None, &interrupted).await?
+    else {
+        return Ok(Exit::Interrupted);
+    };
+    let updated = arguments.job.update_baseline(&job, std::slice::from_mut(&mut results), true);
     let written = report::write_all(&results, out);
     if let Some(kept) = &kept {
         print(&cluster::directions(kept)?)?;

@@ -7,17 +7,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use console::style;
 
-use super::new_cluster::{self, NewCluster, whole_demand};
-use super::out::{self, Outputs};
-use super::{Exit, interrupt, print, summary};
-use crate::check::Prefix;
-use crate::cluster::Profile;
-use crate::cluster::releases::Wanted;
-use crate::report::selftest::Findings;
-use crate::report::{self, counted};
+use super::Suites;
+use super::new_cluster::NewCluster;
+use super::out::Outputs;
+use super::{Exit, interrupt, new_cluster, out, print, summary};
+use crate::model::Prefix;
+use crate::report;
+use crate::report::selftest::SelftestResults;
+use crate::run::Source;
 use crate::selftest::{Method, Selftest};
 use crate::system::terminal::printable;
-use crate::usage::usage;
+use crate::system::usage::usage;
+use crate::system::words::counted;
+use crate::target::Profile;
+use crate::target::releases::Wanted;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -38,27 +41,30 @@ pub struct Arguments {
     new: NewCluster,
 }
 
-pub async fn run(arguments: &Arguments) -> Result<Exit> {
+pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     let Arguments { prefixes, only, out, kubernetes, new } = arguments;
     Outputs::new(out, [report::SELFTEST_PAGE, out::KIND_LOGS]).set_aside([])?;
     if new.has_store() {
         return Err(usage!("selftest compacts etcd, and so takes no --store"));
     }
-    let selftest = Selftest::new(prefixes, *only)?;
+    let catalogue = suites.built_in();
+    let selftest = Selftest::new(&catalogue, (suites.faults)(), prefixes, *only)?;
     out::prepare(out)?;
 
     let interrupted = interrupt::listen()?;
-    let mut blueprints = BTreeMap::new();
+    let mut sources = BTreeMap::new();
     for profile in selftest.profiles() {
-        let blueprint = new.blueprint(kubernetes.as_ref(), out, whole_demand()).await?;
+        let spec = new.spec(kubernetes.as_ref(), out, catalogue.all_components()).await?;
         let is_needed = profile != Profile::Default;
-        blueprints
-            .insert(profile, if is_needed { blueprint.with_profile(profile) } else { blueprint });
+        sources.insert(
+            profile,
+            Source::Throwaway(if is_needed { spec.with_profile(profile) } else { spec }),
+        );
     }
-    if blueprints.is_empty() {
+    if sources.is_empty() {
         return Err(usage!("no fault is tried on that selection; leave out --only"));
     }
-    let findings = selftest.run(&blueprints, &interrupted).await;
+    let findings = selftest.run(&sources, &interrupted).await;
     if interrupted.is_cancelled() {
         return Ok(Exit::Interrupted);
     }
@@ -77,7 +83,7 @@ pub async fn run(arguments: &Arguments) -> Result<Exit> {
 }
 
 struct Summary<'a> {
-    findings: &'a Findings,
+    findings: &'a SelftestResults,
     page: Option<&'a Path>,
 }
 

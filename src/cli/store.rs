@@ -6,8 +6,8 @@ use anyhow::Result;
 use url::Url;
 
 use crate::cluster::store::OwnStore;
-use crate::storage::EtcdTls;
-use crate::usage::usage;
+use crate::system::usage::usage;
+use crate::wire::etcd::EtcdTls;
 
 /// The store at `url`, whose TLS files are relative to the working folder.
 pub fn parse(url: &str, tls: EtcdTls, may_compact: bool) -> Result<OwnStore> {

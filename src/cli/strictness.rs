@@ -1,7 +1,7 @@
 //! What fails a run besides `fail`, `blocked` and `error`.
 
-use crate::check::Capability;
-use crate::report::{CheckResult, Outcome, Results, SkipReason, TargetInfo, counted};
+use crate::model::{Capability, CheckResult, Outcome, Results, SkipReason, TargetInfo};
+use crate::system::words::counted;
 
 /// Each takes a profile of its own, so no one target has them all.
 const OF_A_PROFILE: [Capability; 5] = [

@@ -11,9 +11,11 @@ use super::Exit;
 use super::exit::judged_nothing;
 use super::progress::style_of;
 use super::strictness::Strictness;
-use crate::report::{Cause, CheckResult, Outcome, Results, counted, explain_failure, seconds};
+use crate::model::{Cause, CheckResult, Outcome, Results};
+use crate::report::explain_failure;
 use crate::system::secrets;
 use crate::system::terminal::printable;
+use crate::system::words::{counted, seconds};
 
 const MOST_FAILURES: usize = 50;
 pub const MOST_LEFTOVERS: usize = 10;

@@ -6,16 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use semver::Version;
 
+use super::Suites;
 use super::connection::{Connection, web_address};
-use super::new_cluster::{self, NewCluster, whole_demand};
-use crate::check::parse_server_release;
-use crate::cluster::existing::{self, Way};
-use crate::cluster::kept::{Kept, Name};
-use crate::cluster::releases::Wanted;
-use crate::cluster::{Blueprint, Booted, Demand, Target};
-use crate::storage::{EtcdAccess, EtcdTls};
-use crate::usage::usage;
-use crate::webhook::WebhookRoute;
+use super::new_cluster;
+use super::new_cluster::NewCluster;
+use crate::cluster::existing::Way;
+use crate::cluster::kept::Name;
+use crate::cluster::{ClusterSpec, RequiredComponents, existing};
+use crate::model::parse_server_release;
+use crate::run::Source;
+use crate::system::usage::usage;
+use crate::target::WebhookRoute;
+use crate::target::releases::Wanted;
+use crate::wire::etcd::{EtcdAccess, EtcdTls};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -69,45 +72,33 @@ struct Existing {
     etcd_prefix: Option<String>,
 }
 
-/// A target, and the cluster behind it if that is this process's business.
-pub struct Provision {
-    pub target: Target,
-    /// The cluster that was booted to be thrown away, and how to boot another.
-    pub booted: Option<(Booted, Blueprint)>,
-    /// The cluster that `--keep` left up.
-    pub kept: Option<Kept>,
-}
-
 impl Arguments {
     /// Whether a cluster would be booted.
     pub fn is_new(&self) -> Result<bool> {
         Ok(self.kept.is_none() && self.connection.way()?.is_none())
     }
 
-    pub async fn provide(&self, demand: Demand, workspace: &Path, out: &Path) -> Result<Provision> {
+    /// If kind fails to boot, its logs go into `out`.
+    pub async fn source(
+        &self,
+        components: RequiredComponents,
+        suites: &Suites,
+        out: &Path,
+    ) -> Result<Source> {
         if let Some(way) = self.connection.way()? {
-            let options = self.existing.options(way)?;
-            let target = existing::connect(options, demand.kubectl, workspace).await?;
-            return Ok(Provision { target, booted: None, kept: None });
+            let options = self.existing.options(way)?.into();
+            return Ok(Source::Existing { options, wants_kubectl: components.kubectl });
         }
-        if let Some(name) = &self.kept {
-            let target = Kept::find(name)?.connect(workspace).await?;
-            return Ok(Provision { target, booted: None, kept: None });
-        }
-
-        let demand = if self.keep { whole_demand() } else { demand };
-        let blueprint = self.new.blueprint(self.kubernetes.as_ref(), out, demand).await?;
-        if self.keep {
-            let kept = Kept::up(Name::random(), &blueprint).await?;
-            let target = kept.connect(workspace).await?;
-            return Ok(Provision { target, booted: None, kept: Some(kept) });
-        }
-        let (booted, target) = blueprint.boot_for_one_run(workspace).await?;
-        Ok(Provision { target, booted: Some((booted, blueprint)), kept: None })
+        let spec = |components| self.new.spec(self.kubernetes.as_ref(), out, components);
+        Ok(match &self.kept {
+            Some(name) => Source::Kept(name.clone()),
+            None if self.keep => Source::ToKeep(spec(suites.built_in().all_components()).await?),
+            None => Source::Throwaway(spec(components).await?),
+        })
     }
 
     /// What to boot so that its processes can be killed, if the flags allow that.
-    pub fn breakable_blueprint(&self) -> Result<Option<Blueprint>> {
+    pub fn breakable_spec(&self) -> Result<Option<ClusterSpec>> {
         if !self.is_new()? || self.keep {
             return Ok(None);
         }

@@ -9,17 +9,17 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::binaries::{Store, Tool};
-use super::probe::Server;
-use super::{Access, Profile, Target, Tenure, kubeconfig, releases};
-use crate::api::Client;
-use crate::report::Provider;
-use crate::storage::{Etcd, EtcdAccess};
-use crate::system::process::shell_words;
+use crate::model::Provider;
+use crate::system::process::command_line;
+use crate::system::usage::usage;
 use crate::system::{ports, terminal};
-use crate::usage::usage;
-use crate::webhook::WebhookRoute;
+use crate::target::probe::Server;
+use crate::target::{Access, Ownership, Profile, Target, WebhookRoute, kubeconfig, releases};
+use crate::wire::Client;
+use crate::wire::etcd::{Etcd, EtcdAccess};
 
 /// What the user said about their cluster.
+#[derive(Clone)]
 pub struct Options {
     pub way: Way,
     /// The release to judge the server as, whatever it says of itself.
@@ -29,6 +29,7 @@ pub struct Options {
 }
 
 /// How to get to it, and how far in.
+#[derive(Clone)]
 pub struct Way {
     pub address: Address,
     /// The one namespace to stay in.
@@ -53,9 +54,7 @@ impl Way {
         let others = [("context", context), ("namespace", &self.namespace)];
         let others =
             others.iter().filter_map(|(name, it)| Some(format!("--{name}={}", it.as_ref()?)));
-        shell_words(
-            [first].into_iter().chain(others).collect::<Vec<_>>().iter().map(String::as_str),
-        )
+        command_line([first].into_iter().chain(others))
     }
 
     pub async fn greet(&self, workspace: &Path) -> Result<Greeted> {
@@ -68,7 +67,7 @@ impl Way {
                 (kubeconfig::write(workspace, &cluster, &json!({}))?, None)
             }
         };
-        let mut server = Server::greet(&kubeconfig, context.as_deref(), Tenure::Foreign).await?;
+        let mut server = Server::greet(&kubeconfig, context.as_deref(), Ownership::Foreign).await?;
         if let Some(namespace) = &self.namespace {
             server.stay_in(namespace).await?;
         }
@@ -76,6 +75,7 @@ impl Way {
     }
 }
 
+#[derive(Clone)]
 pub enum Address {
     Kubeconfig {
         path: PathBuf,
@@ -108,7 +108,7 @@ pub async fn connect(options: Options, wants_kubectl: bool, workspace: &Path) ->
         boot_crds: BTreeSet::new(),
         forgone: BTreeSet::new(),
     };
-    let mut target = Target::new(server, access, Tenure::Foreign, workspace).await?;
+    let mut target = Target::new(server, access, Ownership::Foreign, workspace).await?;
     target.flags_for_clean = way.as_flags();
     if let Some(etcd) = &target.etcd {
         ensure_same_cluster(etcd, &target.client).await?;

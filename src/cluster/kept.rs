@@ -9,10 +9,13 @@ use std::str::FromStr;
 
 use anyhow::{Context as _, Result};
 
-use super::probe::Server;
-use super::{Access, Blueprint, Target, Tenure, kind, local};
-use crate::system::{self, files};
-use crate::usage::usage;
+use super::{ClusterSpec, local};
+use crate::system;
+use crate::system::files;
+use crate::system::usage::{nearest, usage};
+use crate::target::KindCluster;
+use crate::target::probe::Server;
+use crate::target::{Access, Ownership, Target};
 
 const ACCESS_FILE: &str = "access.json";
 
@@ -54,7 +57,7 @@ pub struct Kept {
 
 impl Kept {
     /// Boots a cluster that outlives this process. Dropping the future undoes the boot.
-    pub async fn up(name: Name, blueprint: &Blueprint) -> Result<Self> {
+    pub async fn up(name: Name, spec: &ClusterSpec) -> Result<Self> {
         let root = root()?;
         files::create_folder(&root)?;
         let folder = root.join(&name.0);
@@ -66,7 +69,7 @@ impl Kept {
         })?;
 
         let unfinished = RemoveOnDrop(folder.clone());
-        let (cluster, access) = blueprint.boot(&name, &folder, Tenure::Kept).await?;
+        let (cluster, access) = spec.boot(&name, &folder, Ownership::Kept).await?;
         files::write_private(&folder.join(ACCESS_FILE), serde_json::to_string_pretty(&access)?)?;
         std::mem::forget((cluster, unfinished));
         Ok(Self { name, folder })
@@ -84,8 +87,7 @@ impl Kept {
 
     pub fn find(name: &Name) -> Result<Self> {
         let all = Self::all()?;
-        let hint = match crate::usage::nearest(&name.0, all.iter().map(|kept| kept.name.0.as_str()))
-        {
+        let hint = match nearest(&name.0, all.iter().map(|kept| kept.name.0.as_str())) {
             Some(nearest) if strsim::damerau_levenshtein(nearest, &name.0) <= 2 => {
                 format!("did you mean `{nearest}`?")
             }
@@ -105,7 +107,7 @@ impl Kept {
 
     /// The version that the API server gives, if it answers.
     pub async fn live_version(&self) -> Option<String> {
-        Server::greet(&self.access().ok()?.kubeconfig, None, Tenure::Kept).await.ok()?.version
+        Server::greet(&self.access().ok()?.kubeconfig, None, Ownership::Kept).await.ok()?.version
     }
 
     pub async fn connect(&self, workspace: &Path) -> Result<Target> {
@@ -115,11 +117,11 @@ impl Kept {
         };
         // The API server alone would not show that a controller has died.
         local::ensure_kept_alive(&self.folder).with_context(advice)?;
-        Target::connect(access, Tenure::Kept, workspace).await.with_context(advice)
+        Target::connect(access, Ownership::Kept, workspace).await.with_context(advice)
     }
 
     pub fn down(self) -> Result<()> {
-        kind::Site::of(&self.folder).iter().for_each(kind::Site::remove);
+        KindCluster::of(&self.folder).iter().for_each(KindCluster::remove);
         local::kill_kept(&self.folder)?;
         fs::remove_dir_all(&self.folder)
             .with_context(|| format!("cannot remove {}", self.folder.display()))

@@ -1,29 +1,24 @@
 //! Where a target comes from. Each provider ends in an [`Access`], and is not heard of again.
 
-mod access;
 mod binaries;
-mod demand;
+mod components;
 pub mod existing;
 pub mod kept;
 pub mod kind;
-pub mod kubeconfig;
 pub mod local;
-mod probe;
-mod profile;
-pub mod releases;
 pub mod store;
-mod target;
 
 use std::env;
 use std::path::Path;
 
 use anyhow::Result;
 
-pub use self::access::Access;
-pub use self::demand::Demand;
-pub use self::profile::Profile;
-pub use self::target::{Target, Tenure};
+pub use self::components::RequiredComponents;
 use crate::system::scratch::Scratch;
+use crate::target::Access;
+use crate::target::KindCluster;
+use crate::target::Ownership;
+use crate::target::profile::Profile;
 
 /// They change how soon controllers act, and nothing else.
 const CONTROLLER_MANAGER_FLAGS: &[&str] = &[
@@ -35,7 +30,7 @@ const CONTROLLER_MANAGER_FLAGS: &[&str] = &[
 ];
 
 /// A cluster to boot.
-pub enum Blueprint {
+pub enum ClusterSpec {
     Kind(Box<kind::Plan>),
     Local(Box<local::Options>),
 }
@@ -43,10 +38,10 @@ pub enum Blueprint {
 /// A cluster that this process booted. Dropping it takes it down.
 pub enum Booted {
     Kind(kind::Cluster),
-    Local(local::ControlPlane),
+    Local(Box<local::ControlPlane>),
 }
 
-impl Blueprint {
+impl ClusterSpec {
     /// The same cluster, under `profile`.
     pub fn with_profile(mut self, profile: Profile) -> Self {
         match &mut self {
@@ -57,29 +52,19 @@ impl Blueprint {
     }
 
     /// The same cluster, less what is not in `demand`. kind cannot leave anything out.
-    pub fn fitted_to(mut self, demand: Demand) -> Self {
+    pub fn fitted_to(mut self, components: RequiredComponents) -> Self {
         if let Self::Local(options) = &mut self {
-            options.demand = demand;
+            options.components = components;
         }
         self
     }
 
-    /// Boots a cluster to be thrown away, and reaches it.
-    pub async fn boot_for_one_run(&self, workspace: &Path) -> Result<(Booted, Target)> {
-        let (booted, access) = self.boot_to_throw_away(workspace).await?;
-        Ok((booted, Target::connect(access, Tenure::Throwaway, workspace).await?))
-    }
-
-    pub async fn boot_to_throw_away(&self, workspace: &Path) -> Result<(Booted, Access)> {
-        self.boot(&kept::Name::random(), workspace, Tenure::Throwaway).await
-    }
-
     /// Boots the cluster, with its files in `folder`. Dropping the future undoes the boot.
-    async fn boot(
+    pub async fn boot(
         &self,
         name: &kept::Name,
         folder: &Path,
-        tenure: Tenure,
+        ownership: Ownership,
     ) -> Result<(Booted, Access)> {
         match self {
             Self::Kind(plan) => {
@@ -87,8 +72,8 @@ impl Blueprint {
                 Ok((Booted::Kind(cluster), access))
             }
             Self::Local(options) => {
-                let (plane, access) = local::boot(options, folder, tenure).await?;
-                Ok((Booted::Local(plane), access))
+                let (plane, access) = local::boot(options, folder, ownership).await?;
+                Ok((Booted::Local(plane.into()), access))
             }
         }
     }
@@ -107,7 +92,7 @@ impl Booted {
 /// Sweeps away what killed runs left, and makes the private folder of this one.
 pub fn workspace() -> Result<Scratch> {
     for folder in Scratch::abandoned(&env::temp_dir()) {
-        kind::Site::of(folder.path()).iter().for_each(kind::Site::remove);
+        KindCluster::of(folder.path()).iter().for_each(KindCluster::remove);
     }
     Scratch::new(&env::temp_dir())
 }

@@ -4,11 +4,11 @@ use std::thread;
 
 use anyhow::{Context as _, Result};
 
-use crate::check::Capability;
-use crate::report::{TargetInfo, counted};
-use crate::storage::{Etcd, EtcdAccess, EtcdTls};
+use crate::model::{Capability, TargetInfo};
+use crate::system::usage::usage;
+use crate::system::words::counted;
 use crate::system::{random_id, terminal};
-use crate::usage::usage;
+use crate::wire::etcd::{Etcd, EtcdAccess, EtcdTls};
 
 const COMPACTION: &str = "--etcd-compaction-interval";
 
@@ -22,7 +22,7 @@ pub struct OwnStore {
 }
 
 /// The keys under a prefix that is new to the store. Dropping it removes them.
-pub struct Lodging {
+pub struct StorePrefix {
     pub access: EtcdAccess,
     /// What makes an API server keep its objects there.
     pub flags: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Lodging {
 
 impl OwnStore {
     /// Makes room for an API server that has these extra `flags`.
-    pub async fn lodge(&self, flags: &[String]) -> Result<Lodging> {
+    pub async fn reserve_prefix(&self, flags: &[String]) -> Result<StorePrefix> {
         self.ensure_no_clash(flags)?;
         let prefix = format!("/kubesem-{}", random_id());
         let access = EtcdAccess { url: self.url.clone(), tls: self.tls.clone(), prefix };
@@ -50,7 +50,7 @@ impl OwnStore {
                 .filter_map(|(name, it)| Some(format!("--etcd-{name}={}", it?.display()))),
         );
         flags.extend((!self.may_compact).then(|| format!("{COMPACTION}=0")));
-        Ok(Lodging { access, flags })
+        Ok(StorePrefix { access, flags })
     }
 
     fn ensure_no_clash(&self, flags: &[String]) -> Result<()> {
@@ -73,7 +73,7 @@ impl OwnStore {
     }
 }
 
-impl Drop for Lodging {
+impl Drop for StorePrefix {
     fn drop(&mut self) {
         // This cannot await, and the runtime that it is called from may be shutting down.
         let remove = || {

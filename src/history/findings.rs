@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Guarantee;
-use super::checkers::{self, Objection, Tally};
+use super::checkers::{Objection, Tally};
 use super::format::{Answer, Micros};
 use super::model::{Exhibit, History, NEVER, Op};
+use super::{Guarantee, checkers};
 
 /// The content of `findings.json`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Findings {
+pub struct StressResults {
     pub target: String,
     pub seed: u64,
     pub duration_ms: u64,
@@ -25,7 +25,7 @@ pub struct Findings {
     pub complete: bool,
     pub faults: BTreeMap<String, usize>,
     pub verbs: BTreeMap<&'static str, Answers>,
-    pub guarantees: Vec<Finding>,
+    pub guarantees: Vec<GuaranteeResult>,
 }
 
 /// How the calls of one verb were answered.
@@ -37,7 +37,7 @@ pub struct Answers {
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct GuaranteeResult {
     pub name: Guarantee,
     pub statement: &'static str,
     pub judged: usize,
@@ -73,7 +73,7 @@ pub enum Role {
     Fault,
 }
 
-impl Findings {
+impl StressResults {
     pub fn of(history: &History) -> Self {
         let (mut guarantees, mut doubts) = (BTreeMap::new(), Vec::new());
         for (collection, name) in (0..=u8::MAX).zip(&history.header.collections) {
@@ -83,7 +83,7 @@ impl Findings {
                     idle.push(guarantee.to_string());
                 }
                 let finding =
-                    guarantees.entry(guarantee).or_insert_with(|| Finding::new(guarantee));
+                    guarantees.entry(guarantee).or_insert_with(|| GuaranteeResult::new(guarantee));
                 finding.add(tally, name, history);
             }
             if !idle.is_empty() {
@@ -127,7 +127,7 @@ fn must_be_judged(guarantee: Guarantee, history: &History) -> bool {
 }
 
 /// The verbs that never succeeded, in too many tries for that to be chance.
-pub(super) fn broken_verbs(history: &History) -> Vec<&'static str> {
+pub fn broken_verbs(history: &History) -> Vec<&'static str> {
     // Clients that fight over objects often get a 404 or a 409, so those count for less.
     const ENOUGH: usize = 50;
     let weight =
@@ -152,7 +152,7 @@ fn verbs(history: &History) -> BTreeMap<&'static str, Answers> {
     verbs
 }
 
-impl Finding {
+impl GuaranteeResult {
     fn new(name: Guarantee) -> Self {
         Self { name, statement: name.statement(), judged: 0, violations: 0, examples: Vec::new() }
     }

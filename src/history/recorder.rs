@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write as _};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, anyhow};
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::format::{Answer, Call, Entry, Event, Header, Line, Micros, OpId};
@@ -49,7 +49,7 @@ impl Recorder {
 
     /// Records a call that is about to be sent, and gives it its id.
     pub fn call(&self, call: impl FnOnce(OpId) -> Call) -> OpId {
-        let mut pen = self.lock();
+        let mut pen = self.pen.lock();
         pen.counts.calls += 1;
         let id = pen.counts.calls;
         pen.write(&Line(self.now(), Entry::Call(call(id))));
@@ -57,7 +57,7 @@ impl Recorder {
     }
 
     pub fn record(&self, entry: Entry) {
-        let mut pen = self.lock();
+        let mut pen = self.pen.lock();
         match entry {
             Entry::Reply { answer: Answer::Unknown(_), .. } => pen.counts.unknown += 1,
             Entry::Reply { answer: Answer::Refused(_), .. } => pen.counts.refused += 1,
@@ -70,12 +70,12 @@ impl Recorder {
     }
 
     pub fn counts(&self) -> Counts {
-        self.lock().counts
+        self.pen.lock().counts
     }
 
     /// Fails if any line could not be written.
     pub fn flush(&self) -> Result<()> {
-        let mut pen = self.lock();
+        let mut pen = self.pen.lock();
         if pen.failure.is_none() {
             pen.failure = pen.file.flush().err();
         }
@@ -87,10 +87,6 @@ impl Recorder {
 
     fn now(&self) -> Micros {
         self.started.elapsed().as_micros().try_into().unwrap_or(Micros::MAX)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Pen> {
-        self.pen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -7,10 +7,11 @@ use console::style;
 use semver::Version;
 use serde_json::{Value, json};
 
-use super::compare::{Comparison, Difference, Finding, Row, Rule, Server};
-use super::{Reference, Results, counted, markdown};
-use crate::check::CheckId;
+use super::compare::{Comparison, Difference, NormalisedResult, Row, Rule, Server};
+use super::{Reference, markdown};
+use crate::model::{CheckId, Results};
 use crate::system::terminal::printable;
+use crate::system::words::counted;
 
 /// How many of the checks that ran on one side only are named in text. JSON has them all.
 const NAMED: usize = 12;
@@ -112,8 +113,9 @@ impl<'a> Diff<'a> {
 
 fn entry(rule: &Rule, difference: &Difference) -> Value {
     let (id, statement) = (rule.id, &rule.latest.statement);
-    let verdict =
-        |it: Option<&Finding>| it.map(|it| json!({"outcome": it.outcome, "missed": it.missed}));
+    let verdict = |it: Option<&NormalisedResult>| {
+        it.map(|it| json!({"outcome": it.outcome, "missed": it.missed}))
+    };
     let (mut entry, old, new) = match difference {
         Difference::Verdict(findings) => {
             (json!({"kind": "outcome"}), verdict(findings[0]), verdict(findings[1]))

@@ -4,8 +4,9 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::transcript::claim;
-use super::{Action, CheckResult, Expectation, Step, seconds};
-use crate::check::pattern::Relation;
+use crate::model::pattern::Relation;
+use crate::model::{Action, CheckResult, Expectation, Step};
+use crate::system::words::seconds;
 
 /// The most of one body that is quoted. `results.json` has the rest.
 const BODY_WIDTH: usize = 1200;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::check::{CHECK_LABEL, RUN_LABEL};
+use crate::model::{CHECK_LABEL, RUN_LABEL};
 
 /// Fields that the samples carry only to be harmless, or that the server adds to everything.
 const BOILERPLATE: &[&str] = &[

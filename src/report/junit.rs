@@ -6,8 +6,9 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::explain_failure;
 use super::transcript::transcript;
-use super::{CheckResult, Outcome, Results, explain_failure};
+use crate::model::{CheckResult, Outcome, Results};
 use crate::system::terminal::printable;
 
 pub fn xml(results: &Results) -> Result<String> {

@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{Action, Step};
-use crate::check::Scope;
+use crate::model::{Action, Scope, Step};
 
 const VERSION: &str = "<version>";
 

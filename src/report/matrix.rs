@@ -3,10 +3,9 @@
 use indexmap::IndexSet;
 
 use super::compare::{Comparison, Row, Rule, Step};
-use super::{CheckResult, Known, Outcome, Results, counted};
-
-/// The observation of what becomes of a sample.
-pub const FATE: &str = "sample-fate";
+use crate::model::FATE;
+use crate::model::{CheckResult, Known, Outcome, Results};
+use crate::system::words::counted;
 
 /// Several runs, from the oldest release to the newest.
 pub struct Matrix<'a> {

@@ -1,11 +1,8 @@
 //! What a run found. Everything here is a pure function of [`Results`], and of the [`Outline`]s
 //! for the page on coverage.
 
-mod baseline;
-mod cause;
 mod compare;
 mod diff;
-mod evidence;
 mod failure;
 mod html;
 mod inline;
@@ -13,39 +10,25 @@ mod junit;
 mod markdown;
 mod mask;
 mod matrix;
-mod outline;
-mod packed;
-mod read;
 mod reference;
-mod results;
 mod rounds;
-#[cfg(test)]
-mod schema;
 pub mod selftest;
 mod transcript;
+mod wrong_answer;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 
-pub use self::baseline::{Listed, StaleEntry, wrong_answer};
-pub use self::cause::Cause;
-pub use self::compare::WARNINGS;
 pub use self::diff::Diff;
-pub use self::evidence::{Action, Expectation, Phase, Request, Response, Step, abridged, subject};
 pub use self::failure::explain_failure;
 pub use self::html::STYLE;
-pub use self::matrix::FATE;
 use self::matrix::Matrix;
-pub use self::outline::Outline;
-pub use self::packed::Evidence;
-pub use self::read::read;
 use self::reference::Reference;
-pub use self::results::{
-    CheckResult, Known, Outcome, Provider, Results, SCHEMA_VERSION, SkipReason, TargetInfo,
-};
 pub use self::rounds::Rounds;
+pub use self::transcript::pack;
+pub use self::wrong_answer::wrong_answer;
+use crate::model::{Outline, Results};
 use crate::system::files;
 
 pub const RESULTS: &str = "results.json";
@@ -98,23 +81,9 @@ pub fn write_reference(runs: &[Results], outlines: &[Outline], folder: &Path) ->
     Ok(folder.join(MATRIX_PAGES[0]))
 }
 
-pub fn write_selftest(findings: &selftest::Findings, folder: &Path) -> Result<PathBuf> {
+pub fn write_selftest(findings: &selftest::SelftestResults, folder: &Path) -> Result<PathBuf> {
     let page = folder.join(SELFTEST_PAGE);
     files::write(&page, markdown::SelftestPage(findings).to_string()).map(|()| page)
-}
-
-pub fn millis(duration: Duration) -> u64 {
-    duration.as_millis().try_into().unwrap_or(u64::MAX)
-}
-
-/// `1.5 s`.
-pub fn seconds(millis: u64) -> String {
-    format!("{:.1} s", Duration::from_millis(millis).as_secs_f64())
-}
-
-/// `1 check`, `2 checks`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -6,10 +6,9 @@ use anyhow::{Context as _, Result};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
-use super::compare::{Comparison, Finding, Rule, Server};
-use crate::check::{CheckId, minor_of};
-use crate::usage::usage;
+use super::compare::{Comparison, NormalisedResult, Rule, Server};
+use crate::model::{CheckId, Outcome, minor_of};
+use crate::system::usage::usage;
 
 const BUILT_IN: &str = include_str!("../../reports/reference.json");
 
@@ -19,7 +18,7 @@ pub struct Reference {
     /// By minor version.
     releases: BTreeMap<String, Release>,
     /// Each finding is under the minor versions that share it, as in `"1.29 1.30"`.
-    checks: BTreeMap<CheckId, BTreeMap<String, Finding>>,
+    checks: BTreeMap<CheckId, BTreeMap<String, NormalisedResult>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,7 +47,8 @@ impl Reference {
             }
         }
 
-        let is_untested = |it: &Finding| matches!(it.outcome, Outcome::Error | Outcome::Blocked);
+        let is_untested =
+            |it: &NormalisedResult| matches!(it.outcome, Outcome::Error | Outcome::Blocked);
         for rule in &comparison.rules {
             let mut findings = comparison.servers.iter().zip(&rule.findings);
             if let Some((server, _)) = findings.find(|(_, it)| it.as_ref().is_some_and(is_untested))
@@ -63,7 +63,10 @@ impl Reference {
     }
 
     /// The reference's run of the minor release that `wanted` belongs to.
-    pub fn into_run(self, wanted: &Version) -> Result<(Server, BTreeMap<CheckId, Finding>)> {
+    pub fn into_run(
+        self,
+        wanted: &Version,
+    ) -> Result<(Server, BTreeMap<CheckId, NormalisedResult>)> {
         let minor = minor_of(wanted);
         let Some(Release { version, verified }) = self.releases.get(&minor) else {
             let known = self.releases.keys().cloned().collect::<Vec<_>>().join(", ");
@@ -87,27 +90,12 @@ impl Reference {
     }
 }
 
-fn shared_findings(rule: &Rule, servers: &[Server]) -> BTreeMap<String, Finding> {
-    let with_minors = |finding: &Finding| {
+fn shared_findings(rule: &Rule, servers: &[Server]) -> BTreeMap<String, NormalisedResult> {
+    let with_minors = |finding: &NormalisedResult| {
         let sharing =
             servers.iter().zip(&rule.findings).filter(|(_, it)| it.as_ref() == Some(finding));
         let minors: Vec<_> = sharing.map(|(server, _)| server.label.as_str()).collect();
         (minors.join(" "), finding.clone())
     };
     rule.findings.iter().flatten().map(with_minors).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::suites;
-
-    #[test]
-    fn the_built_in_reference_has_the_checks_of_today() {
-        let mut checks = Reference::built_in().unwrap().checks;
-        let mut missing: Vec<_> = suites::catalogue().into_iter().map(|check| check.id).collect();
-        missing.retain(|id| checks.remove(id).is_none());
-        let gone: Vec<_> = checks.into_keys().collect();
-        assert!(missing.is_empty() && gone.is_empty(), "run `make matrix`: {missing:?}, {gone:?}");
-    }
 }

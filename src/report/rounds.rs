@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::compare::Finding;
-use super::{CheckResult, Outcome, Results, counted};
-use crate::check::CheckId;
+use super::compare::NormalisedResult;
+use crate::model::{CheckId, CheckResult, Outcome, Results};
+use crate::system::words::counted;
 
 /// Any more are in `results.json`.
 const MOST_NAMED: usize = 20;
@@ -51,7 +51,7 @@ impl Rounds {
                 merged.checks.push(check);
                 continue;
             };
-            if Finding::of(kept) != Finding::of(&check) {
+            if NormalisedResult::of(kept) != NormalisedResult::of(&check) {
                 unsteady.insert(check.id.clone());
             }
             keep_the_worse(kept, check);
@@ -116,7 +116,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::check::Capability;
+    use crate::model::Capability;
 
     fn round(outcome: &str, answer: u16) -> Results {
         let mut results = Results::of_one("gc::a", serde_json::from_value(json!(outcome)).unwrap());

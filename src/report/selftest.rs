@@ -1,16 +1,16 @@
 //! What `kubesem selftest` found, in both directions.
 
-use super::{CheckResult, Outcome, Results, SkipReason, counted};
-use crate::check::CheckId;
+use crate::model::{CheckId, CheckResult, Outcome, Results, SkipReason};
+use crate::system::words::counted;
 
-pub struct Findings {
+pub struct SelftestResults {
     /// The title of the server that was wrong in no way.
     pub target: String,
-    pub checks: Vec<CheckFinding>,
-    pub faults: Vec<FaultFinding>,
+    pub checks: Vec<CheckTrial>,
+    pub faults: Vec<FaultTrial>,
 }
 
-pub struct CheckFinding {
+pub struct CheckTrial {
     /// How it ended on the real server.
     pub result: CheckResult,
     /// How it ended through a proxy with no fault, if it was run so.
@@ -28,7 +28,7 @@ pub struct Mutations {
     pub silent: Vec<String>,
 }
 
-pub struct FaultFinding {
+pub struct FaultTrial {
     pub name: String,
     pub summary: &'static str,
     /// False if none of its checks can run on this cluster.
@@ -40,12 +40,12 @@ pub struct FaultFinding {
     pub duration_ms: u64,
 }
 
-impl Findings {
+impl SelftestResults {
     pub fn new(
         target: String,
-        mut checks: Vec<CheckFinding>,
+        mut checks: Vec<CheckTrial>,
         control: Option<Results>,
-        mut faults: Vec<FaultFinding>,
+        mut faults: Vec<FaultTrial>,
     ) -> Self {
         let mut control = control.map(|results| results.checks).unwrap_or_default();
         for check in &mut checks {
@@ -63,7 +63,7 @@ impl Findings {
         Self { target, checks, faults }
     }
 
-    pub fn survivors(&self) -> impl Iterator<Item = &FaultFinding> {
+    pub fn survivors(&self) -> impl Iterator<Item = &FaultTrial> {
         self.faults.iter().filter(|fault| fault.was_tried && fault.caught_by.is_empty())
     }
 
@@ -123,7 +123,7 @@ impl Findings {
     }
 }
 
-impl CheckFinding {
+impl CheckTrial {
     pub fn new(result: CheckResult) -> Self {
         Self { result, proxied: None, mutations: Mutations::default(), caught: Vec::new() }
     }

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
 
-use crate::report::{Action, CheckResult, Evidence, Phase, Step};
+use crate::model::{Action, CheckResult, Evidence, Phase, Step};
+use crate::report;
 use crate::system::json::weight;
 
 /// In bytes of a results file. A full run on a sound server takes about a third.
@@ -26,7 +27,7 @@ impl Allowance {
     /// Packs a result, with as much of its evidence as its share has room for.
     pub fn pack(&self, mut check: CheckResult) -> CheckResult {
         let share = self.0.load(Ordering::Relaxed) / PARTS;
-        check = check.packed();
+        check = report::pack(check);
         for cut in [keep_what_decided, keep_no_step] {
             if size(&check) > share {
                 cut(&mut check);
@@ -68,7 +69,7 @@ fn keep_no_step(check: &mut CheckResult) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::{Outcome, Results};
+    use crate::model::{Outcome, Results};
 
     #[test]
     fn no_number_of_checks_outgrows_the_allowance() {

@@ -6,9 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::symptom::{Answer, Symptom};
-use crate::api::Feature;
-use crate::check::{Capability, CheckId};
-use crate::report::{CheckResult, Outcome};
+use crate::model::{Capability, CheckId, CheckResult, Feature, Operation, Outcome, Verb};
 
 /// Fewer checks than this speak for themselves.
 const FEWEST: usize = 3;
@@ -75,7 +73,7 @@ enum Root {
     /// No request to this resource succeeded.
     Noun(String),
     /// This succeeded on no resource.
-    Action(String),
+    Operation(Operation),
     /// This never succeeded, though the action and the resource each did otherwise.
     Feature(Feature),
     /// This succeeds at times, and is refused in set-up at others.
@@ -88,9 +86,7 @@ impl Root {
         let is_missing = !working.contains(feature);
         Some(match answer {
             // A watch that was not sent, because those before it were silent.
-            Answer::Nothing if feature.action == "watch" && is_missing => {
-                Self::widest(feature, working)
-            }
+            Answer::Nothing if feature.is_a_watch() && is_missing => Self::widest(feature, working),
             Answer::Nothing => Self::Unanswered,
             Answer::TooLarge => Self::TooLarge,
             Answer::Refusal(status) if is_missing && !JUDGEMENTS.contains(status) => {
@@ -105,8 +101,8 @@ impl Root {
     }
 
     fn widest(feature: &Feature, working: &BTreeSet<Feature>) -> Self {
-        if !working.iter().any(|it| it.action == feature.action) {
-            Self::Action(feature.action.clone())
+        if !working.iter().any(|it| it.operation == feature.operation) {
+            Self::Operation(feature.operation)
         } else if !working.iter().any(|it| it.noun == feature.noun) {
             Self::Noun(feature.noun.clone())
         } else {
@@ -129,12 +125,12 @@ impl Root {
                     "The server hangs, hangs up or keeps answering 429 when asked to {requests}."
                 )
             }
-            Self::Action(action) if action == "watch" => {
+            Self::Operation(Operation::Verb(Verb::Watch)) => {
                 return "No watch brought an event.".to_owned();
             }
-            Self::Action(action) => format!("No {action} request succeeded."),
+            Self::Operation(operation) => format!("No {operation} request succeeded."),
             Self::Noun(noun) => format!("No request for {noun} succeeded."),
-            Self::Feature(Feature { action, noun }) if action == "watch" => {
+            Self::Feature(feature @ Feature { noun, .. }) if feature.is_a_watch() => {
                 format!("No watch of {noun} brought an event.")
             }
             Self::Feature(feature) => format!("No request to {feature} succeeded."),

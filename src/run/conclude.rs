@@ -6,13 +6,14 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use super::blank_result;
-use crate::api::Unsent;
-use crate::check::pattern::Pattern;
-use crate::check::{Basis, Capability, Check, Record, Scope, Stop, Verdict};
-use crate::report::{
-    Action, CheckResult, Evidence, Expectation, Known, Outcome, Phase, SkipReason, Step, WARNINGS,
+use crate::harness::Unsent;
+use crate::harness::{Check, Record, Stop, Verdict};
+use crate::model::pattern::Pattern;
+use crate::model::{
+    Action, Basis, Capability, CheckResult, Evidence, Expectation, Known, Outcome, Phase, Scope,
+    SkipReason, Step, WARNINGS,
 };
-use crate::suites;
+use crate::wire::CredentialsLapsed;
 
 pub fn conclude(
     check: &Check,
@@ -47,14 +48,18 @@ impl Judge<'_> {
     fn weigh(&self, verdict: Verdict) -> CheckResult {
         match verdict {
             Ok(()) => self.ran_to_its_end(),
-            Err(Stop::Error(error)) => match error.downcast_ref() {
-                Some(Unsent::OutOfBounds(reason, why)) => CheckResult {
-                    skip_reason: Some(*reason),
-                    ..self.result(Outcome::Skipped, why.clone(), None)
-                },
-                Some(hopeless) => self.result(Outcome::Blocked, hopeless.to_string(), None),
-                None => self.result(Outcome::Error, format!("{error:#}"), None),
+            Err(Stop::Unsent(Unsent::OutOfBounds(reason, why))) => CheckResult {
+                skip_reason: Some(reason),
+                ..self.result(Outcome::Skipped, why, None)
             },
+            Err(Stop::Unsent(why)) => self.result(Outcome::Blocked, why.to_string(), None),
+            Err(Stop::CredentialsLapsed) => {
+                self.result(Outcome::Error, CredentialsLapsed.to_string(), None)
+            }
+            Err(Stop::ClientFailed(failure)) => {
+                self.result(Outcome::Error, failure.to_string(), None)
+            }
+            Err(Stop::Error(error)) => self.result(Outcome::Error, format!("{error:#}"), None),
             Err(Stop::NotApplicable(why)) => CheckResult {
                 skip_reason: Some(SkipReason::NotApplicable),
                 ..self.result(Outcome::Skipped, why.to_owned(), None)
@@ -95,7 +100,7 @@ impl Judge<'_> {
     }
 
     fn missed(&self, missed: Expectation) -> CheckResult {
-        let bug = suites::known_bugs().into_iter().find(|bug| bug.is_answer(self.check, &missed));
+        let bug = self.check.known_bugs.iter().find(|bug| bug.is_answer(self.check, &missed));
         let bug = bug.filter(|_| !self.is_like_a_control(&missed));
         let is_known = bug.as_ref().is_some_and(|bug| bug.affects(self.release));
         if let (true, [detail, _, ..]) = (is_known, &self.misses().collect::<Vec<_>>()[..]) {
@@ -194,14 +199,14 @@ fn anonymized(answer: Value, scope: &Scope) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check::{Journal, Seen, unpromised};
+    use crate::harness::KnownBug;
+    use crate::harness::{Journal, Seen, unpromised};
+    use crate::model::Releases;
 
-    const DOCUMENTED: &str = "resource-version::conflicts::stale-update-conflicts";
-    const OBSERVED: &str = "resource-version::history::malformed-version-is-refused";
-    /// Its known bug is a status of 500, before 1.34.
-    const BUGGY: &str = "resource-version::history::exact-future-version-is-too-large";
-    /// Its known bug is a status of 200, on every release.
-    const ALWAYS_BUGGY: &str = "patch::json::replace-needs-its-target";
+    const DOCUMENTED: &str = "a::documented";
+    const OBSERVED: &str = "a::observed";
+    const BUGGY: &str = "a::buggy";
+    const ALWAYS_BUGGY: &str = "a::always-buggy";
 
     /// The outcome of the check `id` if its experiment were `experiment`, which is given statuses.
     fn outcome(
@@ -212,7 +217,14 @@ mod tests {
         let journal = Journal::default();
         let note = || journal.record(Action::Note { text: String::new() });
         let verdict = experiment(&|status| Seen::new(note(), "the status", json!(status)));
-        let check = crate::run::find(&id.parse().unwrap()).unwrap();
+        let bug = |check, releases, answer: u16| {
+            let (subject, answer) = ("the status", Some(json!(answer)));
+            KnownBug { check, releases, subject, answer, summary: "", link: None }
+        };
+        let mut check = Check::named(id);
+        check.source = (id != OBSERVED).then_some("a link");
+        check.known_bugs =
+            [bug(BUGGY, Releases(&["<1.34"]), 500), bug(ALWAYS_BUGGY, Releases::ALL, 200)].into();
         let release = release.map(|release| release.parse().unwrap());
         conclude(&check, verdict, journal.take(), &Scope::new("run", 0), release.as_ref()).outcome
     }

@@ -1,7 +1,6 @@
 //! The life of one check: its namespace, its deadline and its clean-up.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
@@ -10,11 +9,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::blame::blame;
 use super::conclude::conclude;
-use super::waste::Waste;
-use crate::api::resources::NAMESPACES;
-use crate::api::{Lapse, TooLarge, Trouble, Unsent};
-use crate::check::{Check, Context, Journal, Stop, Verdict};
-use crate::report::{CheckResult, Phase, millis};
+use super::wait_budget::WaitBudget;
+use crate::harness::Unsent;
+use crate::harness::{Check, Context, Journal, Stop, Verdict};
+use crate::model::{CheckResult, Phase};
+use crate::system::words::millis;
+use crate::wire::{ClientFailure, CredentialsLapsed, TooLarge};
 
 /// Every wait inside a check has its own, shorter limit. These catch a check that never ends.
 const DEADLINE: Duration = Duration::from_secs(150);
@@ -38,13 +38,13 @@ pub async fn execute(
     check: &Check,
     cx: Context,
     stop: &CancellationToken,
-    waste: Option<Arc<Waste>>,
+    budget: Option<Arc<WaitBudget>>,
 ) -> Option<Attempt> {
     let (started, lapses) = (Instant::now(), cx.target.client.lapses());
     let deadline = if check.slow { SLOW_DEADLINE } else { DEADLINE };
     let is_paced = cx.target.client.per_second().is_some();
     let deadline = if is_paced { deadline * ALLOWANCE_FOR_QUEUEING } else { deadline };
-    let experiment = within_budget(until_trouble(check.clone(), cx.clone()), waste);
+    let experiment = within_budget(until_failure(check.clone(), cx.clone()), budget);
     let verdict = contain(experiment, deadline, stop).await;
     let duration_ms = millis(started.elapsed());
 
@@ -52,22 +52,24 @@ pub async fn execute(
         Some(Err(ending)) => stop.run_until_cancelled(blame(ending, &cx, lapses)).await.map(Err),
         verdict => verdict,
     };
-    let was_cut = matches!(&verdict, Some(Err(Stop::Error(error))) if error.is::<Lapse>());
+    let was_cut = matches!(&verdict, Some(Err(Stop::CredentialsLapsed)));
 
     let (verdict, cause) = match verdict {
-        Some(Err(Stop::Error(error))) if error.is::<Trouble>() => {
+        Some(Err(Stop::ClientFailed(failure))) => {
             // It is said once. The other checks that it caught have nothing to add.
-            let cause = format!("The run ended early: {error}.");
-            let verdict = (!stop.is_cancelled()).then(|| Err(error.into()));
+            let cause = format!("The run ended early: {failure}.");
+            let verdict = (!stop.is_cancelled()).then(|| Err(failure.into()));
             stop.cancel();
             (verdict, Some(cause))
         }
-        verdict if was_cut => (verdict, Some(format!("The check was cut short: {Lapse}."))),
+        verdict if was_cut => {
+            (verdict, Some(format!("The check was cut short: {CredentialsLapsed}.")))
+        }
         Some(Err(ending)) if could_be_a_loss(&ending) => {
             match stop.run_until_cancelled(loss(&cx)).await {
                 Some(None) => (Some(Err(ending)), None),
                 // It is said once. The other checks that it caught have nothing to add.
-                Some(Some(loss)) if cx.shared.vitals.note_loss() => {
+                Some(Some(loss)) if cx.shared.health.note_loss() => {
                     stop.cancel();
                     let cause =
                         format!("The server stopped answering ({loss}), so the run ended early.");
@@ -79,11 +81,8 @@ pub async fn execute(
                 _ => (None, None),
             }
         }
-        Some(Err(Stop::Error(error)))
-            if matches!(error.downcast_ref(), Some(Unsent::OutOfTime)) =>
-        {
-            let cause = error.to_string();
-            (Some(Err(error.into())), Some(cause))
+        verdict @ Some(Err(Stop::Unsent(Unsent::OutOfTime))) => {
+            (verdict, Some(Unsent::OutOfTime.to_string()))
         }
         verdict => (verdict, None),
     };
@@ -102,31 +101,27 @@ pub async fn clean_up(cx: &Context, stop: &CancellationToken) -> Vec<String> {
 }
 
 pub async fn experiment(check: Check, cx: Context) -> Verdict {
-    if !cx.shared.makes_no_namespaces.load(Ordering::Relaxed) {
-        let create = async { cx.post(NAMESPACES.manifest(cx.namespace())).await?.expect_success() };
-        // Filed as set-up whole, so that not every transcript starts with it.
-        Journal::during(Phase::SetUp, cx.set_up("create a namespace", create)).await?;
-    }
+    cx.create_namespace().await?;
     check.run(cx).await
 }
 
 /// Even a check that is only waiting ends as soon as the run cannot go on.
-async fn until_trouble(check: Check, cx: Context) -> Verdict {
+async fn until_failure(check: Check, cx: Context) -> Verdict {
     let client = cx.target.client.clone();
     tokio::select! {
         verdict = experiment(check, cx) => verdict,
-        trouble = client.until_trouble() => Err(anyhow::Error::new(trouble).into()),
+        failure = client.until_failure() => Err(failure.into()),
     }
 }
 
 async fn within_budget(
     experiment: impl Future<Output = Verdict>,
-    waste: Option<Arc<Waste>>,
+    budget: Option<Arc<WaitBudget>>,
 ) -> Verdict {
-    let Some(waste) = waste else { return experiment.await };
+    let Some(budget) = budget else { return experiment.await };
     tokio::select! {
         verdict = experiment => verdict,
-        () = waste.time_is_up() => Err(anyhow::Error::new(Unsent::OutOfTime).into()),
+        () = budget.time_is_up() => Err(Unsent::OutOfTime.into()),
     }
 }
 
@@ -147,10 +142,7 @@ async fn contain(
 }
 
 fn could_be_a_loss(ending: &Stop) -> bool {
-    match ending {
-        Stop::Error(error) => !error.is::<Unsent>(),
-        ending => matches!(ending, Stop::Missed(_) | Stop::Blocked { .. }),
-    }
+    matches!(ending, Stop::Missed(_) | Stop::Blocked { .. } | Stop::Error(_))
 }
 
 /// How the server shows that it is gone, if it is. A cut watch or a failed kubectl is the server's
@@ -163,12 +155,14 @@ async fn loss(cx: &Context) -> Option<anyhow::Error> {
     let had_a_version = cx.target.info.components.contains_key("kube-apiserver");
     let path = if had_a_version { "/version" } else { "/api" };
     let probe = async || match client.probe(path).await {
-        _ if cx.shared.vitals.has_answered_since(since) => None,
+        _ if cx.shared.health.has_answered_since(since) => None,
         // A load balancer gives these for a server that is gone.
         Ok((status, _)) if had_a_version && matches!(status.as_u16(), 502..=504) => {
             Some(anyhow!("{path} answers {status}"))
         }
-        reply => reply.err().filter(|error| !error.is::<TooLarge>() && !error.is::<Trouble>()),
+        reply => {
+            reply.err().filter(|error| !error.is::<TooLarge>() && !error.is::<ClientFailure>())
+        }
     };
     probe().await?;
     sleep(TIME_TO_NOTICE_A_DEATH).await;
@@ -197,13 +191,13 @@ mod tests {
 
     #[tokio::test]
     async fn a_check_that_outlasts_the_budget_is_given_up_on() {
-        let check = crate::run::find(&"patch::merge::null-removes-a-key".parse().unwrap()).unwrap();
-        let waste = Arc::new(Waste::default());
-        let blank = crate::run::blank_result(&check, crate::report::Outcome::Fail);
-        waste.note(&check, &CheckResult { duration_ms: 3_600_000, ..blank });
+        let check = Check::named("a::b");
+        let budget = Arc::new(WaitBudget::default());
+        let blank = crate::run::blank_result(&check, crate::model::Outcome::Fail);
+        budget.note(&check, &CheckResult { duration_ms: 3_600_000, ..blank });
 
-        assert!(within_budget(async { Ok(()) }, Some(Arc::clone(&waste))).await.is_ok());
-        let ending = within_budget(std::future::pending(), Some(waste)).await;
-        assert!(matches!(ending, Err(Stop::Error(error)) if error.is::<Unsent>()));
+        assert!(within_budget(async { Ok(()) }, Some(Arc::clone(&budget))).await.is_ok());
+        let ending = within_budget(std::future::pending(), Some(budget)).await;
+        assert!(matches!(ending, Err(Stop::Unsent(Unsent::OutOfTime))));
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Settings, blank_result};
-use crate::check::{Capability, Check, CheckId};
-use crate::cluster::Target;
-use crate::report::{CheckResult, Outcome, SkipReason};
+use crate::harness::Check;
+use crate::model::{Capability, CheckId, CheckResult, Outcome, SkipReason};
+use crate::target::Target;
 
 pub struct Gate<'a> {
     target: &'a Target,
@@ -31,13 +31,13 @@ impl<'a> Gate<'a> {
     }
 
     /// The canaries that `selected` relies on but does not include.
-    pub fn extra_canaries(&self, selected: &[Check], catalogue: Vec<Check>) -> Vec<Check> {
+    pub fn extra_canaries(&self, selected: &[Check], catalogue: &[Check]) -> Vec<Check> {
         let is_relied_on = |capability| {
             let admitted = || selected.iter().filter(|check| self.turn_away(check).is_none());
             admitted().any(|check| check.needs.contains(&capability))
                 && !admitted().any(|check| check.proves == Some(capability))
         };
-        catalogue.into_iter().filter(|check| check.proves.is_some_and(is_relied_on)).collect()
+        catalogue.iter().filter(|check| check.proves.is_some_and(is_relied_on)).cloned().collect()
     }
 
     pub fn heed_canary(&mut self, canary: &Check, result: &CheckResult) {
@@ -108,11 +108,11 @@ impl<'a> Gate<'a> {
             let reason = if is_forbidden { SkipReason::Permission } else { SkipReason::Capability };
             return Some((reason, self.why_lacking(lacking)?));
         }
-        if check.disruptive && self.target.info.namespace.is_some() {
+        if check.disruptive && self.target.isolation.is_shared() {
             let message = "Disturbs the whole cluster. Run it with `--disruptive`, and without `--namespace`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
-        if check.is_on_a_sample() && self.target.info.namespace.is_some() {
+        if check.is_on_a_sample() && self.target.isolation.is_shared() {
             let message = "Makes objects that a neighbour's selector may match. Run it with `--allow-samples`, and without `--namespace`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
@@ -158,6 +158,6 @@ impl<'a> Gate<'a> {
     }
 
     fn is_beyond_the_namespace(&self, capability: Capability) -> bool {
-        self.target.info.namespace.is_some() && BEYOND_A_NAMESPACE.contains(&capability)
+        self.target.isolation.is_shared() && BEYOND_A_NAMESPACE.contains(&capability)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::num::NonZeroUsize;
 
-use crate::check::{Capability, Check};
+use crate::harness::Check;
+use crate::model::Capability;
 
 /// The most checks that put Pods on a node at once. With more, a node of two CPUs runs probes late.
 const PODS_AT_ONCE: usize = 8;

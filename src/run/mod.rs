@@ -7,15 +7,17 @@ mod causes;
 mod conclude;
 mod execute;
 mod gate;
+mod job;
 mod lane;
+mod lease;
 mod permission;
 mod playback;
 mod reach;
 mod redact;
 mod selection;
-mod stay;
+mod session;
 mod symptom;
-mod waste;
+mod wait_budget;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
@@ -30,21 +32,22 @@ use self::allowance::Allowance;
 pub use self::baseline::Baseline;
 use self::execute::Attempt;
 use self::gate::Gate;
+pub use self::job::{Finish, Job, components_for};
 use self::lane::Lane;
+pub use self::lease::RunLease;
 use self::permission::Rights;
 pub use self::playback::Playback;
 use self::redact::{Redactor, redact_run};
-#[cfg(test)]
-pub use self::selection::find;
-pub use self::selection::{Catalogue, select};
-pub use self::stay::Stay;
-use self::waste::Waste;
-use crate::api::{Lapse, Trouble};
-use crate::check::tape::Tape;
-use crate::check::{Capability, Check, Context, Journal, Listing};
-use crate::cluster::{Target, store};
-use crate::report::{CheckResult, Evidence, Outcome, Results, SCHEMA_VERSION, counted, millis};
-use crate::{suites, system};
+pub use self::selection::{Catalogue, Introduce};
+pub use self::session::{Session, Source};
+use self::wait_budget::WaitBudget;
+use crate::cluster::store;
+use crate::harness::tape::Tape;
+use crate::harness::{Check, Journal};
+use crate::model::{Capability, CheckResult, Evidence, Outcome, Results, SCHEMA_VERSION};
+use crate::system::words::{counted, millis};
+use crate::target::Target;
+use crate::wire::{ClientFailure, CredentialsLapsed};
 
 pub const DEFAULT_JOBS: NonZeroUsize = NonZeroUsize::new(24).expect("it is not zero");
 
@@ -67,17 +70,17 @@ pub struct Settings {
 
 /// One pass over some checks.
 pub struct Run<'a> {
-    /// What the context of each check is made from.
-    cx: Context,
+    lease: RunLease,
     settings: &'a Settings,
     /// Ends the run early. What has started is cleaned up.
     stop: CancellationToken,
     rights: Rights,
     /// `None` if the run may take as long as it takes.
-    waste: Option<Arc<Waste>>,
+    budget: Option<Arc<WaitBudget>>,
     on_result: &'a (dyn Fn(&CheckResult) + Sync),
     on_playback: Option<&'a (dyn Fn(Playback) + Sync)>,
-    adds_canaries: bool,
+    /// Where the canaries come from. Without it, no check is blocked for a root cause either.
+    catalogue: Option<&'a Catalogue>,
     /// How often a check was started again, because the credentials lapsed under it.
     restarts: AtomicUsize,
     redactor: Redactor,
@@ -89,26 +92,24 @@ pub struct Run<'a> {
 type Numbered<'a> = (usize, &'a Check);
 
 impl<'a> Run<'a> {
-    pub fn new(
+    pub async fn begin(
         target: Arc<Target>,
         settings: &'a Settings,
         stop: &CancellationToken,
         on_result: &'a (dyn Fn(&CheckResult) + Sync),
     ) -> Self {
-        let cx = Context::of_run(target, &system::random_id());
-        cx.shared.allows_disruption.store(settings.disruptive, Ordering::Relaxed);
         let (stop, rights) = (stop.child_token(), Rights::default());
-        let is_in_a_hurry = !settings.slow && cx.target.client.per_second().is_none();
-        let waste = is_in_a_hurry.then(Arc::default);
+        let is_in_a_hurry = !settings.slow && target.client.per_second().is_none();
+        let budget = is_in_a_hurry.then(Arc::default);
         Self {
-            cx,
+            lease: RunLease::begin(target, settings.disruptive).await,
             settings,
             stop,
             rights,
-            waste,
+            budget,
             on_result,
             on_playback: None,
-            adds_canaries: true,
+            catalogue: None,
             restarts: AtomicUsize::new(0),
             redactor: Redactor::default(),
             allowance: None,
@@ -117,12 +118,12 @@ impl<'a> Run<'a> {
 
     /// Starts every check, however long those that go wrong have taken.
     pub fn patient(self) -> Self {
-        Self { waste: None, ..self }
+        Self { budget: None, ..self }
     }
 
-    /// Keeps the results in little memory, ready to be written.
-    pub fn for_reports(self) -> Self {
-        Self { allowance: Some(Allowance::default()), ..self }
+    /// Adds canaries and root causes, and keeps the results in little memory, ready to be written.
+    pub fn for_reports(self, catalogue: &'a Catalogue) -> Self {
+        Self { catalogue: Some(catalogue), allowance: Some(Allowance::default()), ..self }
     }
 
     /// Keeps the tape of each check that runs.
@@ -130,24 +131,18 @@ impl<'a> Run<'a> {
         Self { on_playback: Some(on_playback), ..self }
     }
 
-    /// Runs no canary that was not asked for, and blocks no check for a root cause.
-    pub fn without_canaries(self) -> Self {
-        Self { adds_canaries: false, ..self }
-    }
-
     /// Runs the checks, [`Lane`] by lane.
-    pub async fn all(self, selected: &[Check]) -> Results {
+    pub async fn all(mut self, selected: &[Check]) -> Results {
+        let cx = self.lease.cx.clone();
         let (started_at, clock) = (jiff::Timestamp::now(), Instant::now());
-        let paced = selected.iter().map(|check| check.clone().paced_for(&self.cx.target));
+        let paced = selected.iter().map(|check| check.clone().paced_for(&cx.target));
         let selected = &paced.collect::<Vec<_>>();
-        let mut gate = Gate::new(&self.cx.target, self.settings);
-        let mut stay = Stay::begin(&self.cx).await;
+        let mut gate = Gate::new(&cx.target, self.settings);
         let calls_back = |check: &Check| check.needs.contains(&Capability::Webhook);
         if selected.iter().any(|check| calls_back(check) && gate.turn_away(check).is_none()) {
-            gate.webhook_obstacle = stay.webhook_obstacle(&self.cx).await;
+            gate.webhook_obstacle = self.lease.webhook_obstacle().await;
         }
-        let catalogue = if self.adds_canaries { suites::catalogue() } else { Vec::new() };
-        let extra = gate.extra_canaries(selected, catalogue);
+        let extra = gate.extra_canaries(selected, self.catalogue.map_or(&[], Catalogue::checks));
         let plan: Vec<Numbered> = extra.iter().chain(selected).enumerate().collect();
         let lane = async |gate: &Gate<'_>, lane| self.lane(gate, &plan, lane).await;
 
@@ -166,37 +161,41 @@ impl<'a> Run<'a> {
 
         finished.sort_by_key(|(number, _)| *number);
         let mut checks: Vec<_> = finished.into_iter().map(|(_, result)| result).collect();
-        if let Some(Trouble::LostCredentials(_)) = self.cx.target.client.trouble() {
+        if let Some(ClientFailure::LostCredentials(_)) = cx.target.client.failure() {
             // One of several API servers may have refused them while another still took them.
             checks.retain(|check| !symptom::is_unauthorized(check));
         }
-        if self.adds_canaries {
-            causes::trace(&mut checks, &self.cx.shared.vitals.working(), &gate.failed_canaries);
+        if self.catalogue.is_some() {
+            causes::trace(&mut checks, &cx.shared.health.working(), &gate.failed_canaries);
         }
         let complete = !self.stop.is_cancelled();
-        let mut leftovers = execute::clean_up(&self.cx, &self.stop).await;
+        let mut leftovers = execute::clean_up(&cx, &self.stop).await;
         let has_leftovers =
             !leftovers.is_empty() || checks.iter().any(|check| !check.leftovers.is_empty());
-        if let Some(all) = stay.end(&self.cx, &self.stop, has_leftovers).await {
+        if let Some(all) = self.lease.end(&self.stop, has_leftovers).await {
             checks.iter_mut().for_each(|check| check.leftovers.clear());
             leftovers = all;
         }
         checks.iter_mut().take(1).for_each(|first| first.leftovers.extend_from_slice(&leftovers));
 
-        let mut target = self.cx.target.info.clone();
+        let mut target = cx.target.info.clone();
         target.capabilities.retain(|capability| gate.has(*capability));
         redact_run(Results {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-            run_id: self.cx.scope.run.clone(),
+            run_id: cx.scope.run.clone(),
             started_at,
             duration_ms: millis(clock.elapsed()),
             complete,
             target,
-            notices: [store::notices(&self.cx.target.info), stay.notices, self.lapse_notice()]
-                .concat(),
+            notices: [
+                store::notices(&cx.target.info),
+                self.lease.notices.clone(),
+                self.lapse_notice(),
+            ]
+            .concat(),
             stale_entries: Vec::new(),
-            sections: sections(&checks),
+            sections: self.catalogue.map(|it| it.sections(&checks)).unwrap_or_default(),
             checks,
         })
     }
@@ -234,7 +233,7 @@ impl<'a> Run<'a> {
     }
 
     fn most_at_once(&self) -> usize {
-        let rate = self.cx.target.client.per_second();
+        let rate = self.lease.cx.target.client.per_second();
         rate.map_or(usize::MAX, |rate| (rate.get() / REQUESTS_PER_JOB).max(1) as usize)
     }
 
@@ -250,33 +249,33 @@ impl<'a> Run<'a> {
             return None;
         }
         if let Some(turned_away) =
-            gate.turn_away(check).or_else(|| self.waste.as_ref()?.turn_away(check))
+            gate.turn_away(check).or_else(|| self.budget.as_ref()?.turn_away(check))
         {
             return Some(turned_away);
         }
         let (mut restarts, mut leftovers) = (0, Vec::new());
         let (result, tape) = loop {
             let tape = if self.on_playback.is_some() { Tape::recording() } else { Tape::default() };
-            let cx = self.cx.for_check(check, number, Journal::on(tape.clone()));
+            let cx = self.lease.cx.for_check(check, number, Journal::on(tape.clone()));
             let Attempt { mut result, was_cut } =
-                execute::execute(check, cx, &self.stop, self.waste.clone()).await?;
+                execute::execute(check, cx, &self.stop, self.budget.clone()).await?;
             leftovers.append(&mut result.leftovers);
-            if !was_cut || restarts == Lapse::MOST {
+            if !was_cut || restarts == CredentialsLapsed::MOST {
                 break (CheckResult { leftovers, ..result }, tape);
             }
             // Under other names, since its namespace may still be terminating.
             number = planned + self.restarts.fetch_add(1, Ordering::Relaxed);
             restarts += 1;
         };
-        if Stay::is_cut_short(&self.cx, result.outcome.needs_attention()).await {
+        if self.lease.is_cut_short(result.outcome.needs_attention()).await {
             self.stop.cancel();
             return None;
         }
-        let result = self.rights.excuse(result, &self.cx.target).await;
-        self.waste.iter().for_each(|waste| waste.note(check, &result));
-        symptom::remember(&result, &self.cx.shared.vitals);
+        let result = self.rights.excuse(result, &self.lease.cx.target).await;
+        self.budget.iter().for_each(|budget| budget.note(check, &result));
+        symptom::remember(&result, &self.lease.cx.shared.health);
         if let Some(on_playback) = self.on_playback {
-            let (check, run) = (check.clone(), self.cx.clone());
+            let (check, run) = (check.clone(), self.lease.cx.clone());
             on_playback(Playback { check, takes: tape.eject(), run, number });
         }
         let result = self.redactor.redact(check, result);
@@ -293,11 +292,12 @@ pub struct Preview {
     pub turned_away: Vec<CheckResult>,
 }
 
-pub fn preview(selected: &[Check], target: &Target, settings: &Settings) -> Preview {
+pub fn preview(job: &Job, target: &Target) -> Preview {
+    let Job { checks: selected, settings, catalogue, .. } = job;
     let gate = Gate::new(target, settings);
     let paced: Vec<_> = selected.iter().map(|check| check.clone().paced_for(target)).collect();
     let turned_away = paced.iter().filter_map(|check| gate.turn_away(check)).collect();
-    let mut admitted = [gate.extra_canaries(&paced, suites::catalogue()), paced].concat();
+    let mut admitted = [gate.extra_canaries(&paced, catalogue.checks()), paced].concat();
     admitted.retain(|check| gate.turn_away(check).is_none());
     Preview { admitted, turned_away }
 }
@@ -309,13 +309,6 @@ fn interleave<'a>(checks: &[Numbered<'a>]) -> impl Iterator<Item = Numbered<'a>>
     let mut ranked: Vec<_> = topics.flat_map(|topic| topic.iter().copied().enumerate()).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, check)| check)
-}
-
-fn sections(checks: &[CheckResult]) -> BTreeMap<String, String> {
-    let prefixes: BTreeSet<_> =
-        checks.iter().flat_map(|check| [check.id.suite(), check.id.topic()]).collect();
-    let introduce = |prefix: &str| Some((prefix.to_owned(), Listing::introduction(prefix)?));
-    prefixes.into_iter().filter_map(introduce).collect()
 }
 
 /// The result of a check that has not run, to build the real one on.

@@ -10,10 +10,9 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
-use crate::api::{Client, Route};
-use crate::check::DOMAIN;
-use crate::cluster::Target;
-use crate::report::{Action, CheckResult, Outcome, Phase, SkipReason};
+use crate::model::{Action, CheckResult, DOMAIN, Outcome, Phase, Request, Route, SkipReason};
+use crate::target::Target;
+use crate::wire::Client;
 
 const REVIEWS: &str = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 const ESCALATION: &str = "attempting to grant RBAC permissions";
@@ -21,7 +20,28 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// What the server has said that this user may do. `None` where it would not say.
 #[derive(Default)]
-pub struct Rights(Mutex<BTreeMap<Route, Option<bool>>>);
+pub struct Rights(Mutex<BTreeMap<Right, Option<bool>>>);
+
+/// What an access review asks about: a resource, or else a `path`.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Right {
+    verb: String,
+    group: String,
+    resource: String,
+    subresource: String,
+    namespace: String,
+    path: String,
+}
+
+impl Right {
+    fn needed_by(request: &Request) -> Self {
+        let Route { verb, group, resource, subresource, namespace, path, .. } = request.route();
+        if resource.is_empty() {
+            return Self { verb: request.method.to_lowercase(), path, ..Self::default() };
+        }
+        Self { verb: verb.api_name(), group, resource, subresource, namespace, path: String::new() }
+    }
+}
 
 impl Rights {
     /// Makes a skip of a check that met with a 403 for want of a right.
@@ -51,12 +71,14 @@ impl Rights {
         for (index, step) in
             steps.iter().enumerate().filter(|(_, step)| step.phase != Phase::CleanUp)
         {
-            if target.info.namespace.is_some() && is_over_quota(&step.action) {
+            if target.isolation.is_shared() && is_over_quota(&step.action) {
                 let why = "Needs more than the namespace's quota allows. Try fewer `--jobs`.";
                 return Some(why.to_owned());
             }
             let Some(mut right) = wanted(&step.action) else { continue };
-            if let Some(shared) = target.info.namespace.as_ref().filter(|_| right.is_resource()) {
+            if let Some(shared) =
+                target.isolation.shared_namespace().filter(|_| right.path.is_empty())
+            {
                 shared.clone_into(&mut right.namespace);
             }
             let is_the_miss = result.missed.as_ref().is_some_and(|missed| missed.about == index);
@@ -70,9 +92,9 @@ impl Rights {
         None
     }
 
-    async fn allow(&self, right: &Route, client: &Client) -> Option<bool> {
+    async fn allow(&self, right: &Right, client: &Client) -> Option<bool> {
         // Nobody holds a right for just one check's namespace, group or name.
-        let general = Route { namespace: String::new(), group: group(right), ..right.clone() };
+        let general = Right { namespace: String::new(), group: group(right), ..right.clone() };
         let mut known = self.0.lock().await;
         if let Some(answer) = known.get(&general) {
             return *answer;
@@ -83,9 +105,9 @@ impl Rights {
     }
 }
 
-async fn review(right: &Route, client: &Client) -> Option<bool> {
-    let Route { verb, group, resource, subresource, namespace, path, .. } = right;
-    let spec = if right.is_resource() {
+async fn review(right: &Right, client: &Client) -> Option<bool> {
+    let Right { verb, group, resource, subresource, namespace, path } = right;
+    let spec = if right.path.is_empty() {
         json!({"resourceAttributes": {
             "verb": verb, "group": group, "resource": resource, "subresource": subresource,
             "namespace": namespace,
@@ -106,7 +128,7 @@ fn is_over_quota(action: &Action) -> bool {
 }
 
 /// The right whose lack would explain a step, if the step was refused.
-fn wanted(action: &Action) -> Option<Route> {
+fn wanted(action: &Action) -> Option<Right> {
     let (request, message) = match action {
         Action::Http { request, response: Some(reply) } if reply.status == 403 => {
             (request, reply.body["message"].as_str().unwrap_or_default())
@@ -115,19 +137,19 @@ fn wanted(action: &Action) -> Option<Route> {
         _ => return None,
     };
     let has = |prefix| request.headers.keys().any(|name: &String| name.starts_with(prefix));
-    let route = Route { name: String::new(), ..Route::new(&request.method, &request.uri) };
+    let needed = Right::needed_by(request);
     if has("impersonate-") || has("authorization") {
         // What another user may not do is the check's own business.
         named_in(message).filter(|right| right.verb == "impersonate")
     } else if message.contains(ESCALATION) {
-        let verb = if route.resource.ends_with("bindings") { "bind" } else { "escalate" };
-        let resource = route.resource.replace("bindings", "s");
-        Some(Route { verb: verb.to_owned(), resource, ..route })
+        let verb = if needed.resource.ends_with("bindings") { "bind" } else { "escalate" };
+        let resource = needed.resource.replace("bindings", "s");
+        Some(Right { verb: verb.to_owned(), resource, ..needed })
     } else {
         // An apply that creates is authorized twice, and the message says which failed.
         Some(
             named_in(message)
-                .map_or(route.clone(), |it| Route { namespace: route.namespace, ..it }),
+                .map_or(needed.clone(), |it| Right { namespace: needed.namespace, ..it }),
         )
     }
 }
@@ -143,7 +165,7 @@ fn names_a_right(action: &Action) -> bool {
 }
 
 /// The right that an authorizer's refusal names.
-fn named_in(message: &str) -> Option<Route> {
+fn named_in(message: &str) -> Option<Right> {
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
             r#"cannot ([a-z]+) resource "([a-z]+)/?([a-z]*)" in API group "([a-z0-9.-]*)""#;
@@ -151,15 +173,15 @@ fn named_in(message: &str) -> Option<Route> {
     });
     let [verb, resource, subresource, group] =
         REFUSAL.captures(message)?.extract().1.map(String::from);
-    Some(Route { verb, group, resource, subresource, ..Route::default() })
+    Some(Right { verb, group, resource, subresource, ..Right::default() })
 }
 
 /// The API group as a role would name it.
-fn group(right: &Route) -> String {
+fn group(right: &Right) -> String {
     if right.group.ends_with(DOMAIN) { "*".to_owned() } else { right.group.clone() }
 }
 
-fn describe(right: &Route) -> String {
+fn describe(right: &Right) -> String {
     let group = match group(right).as_str() {
         "" => String::new(),
         group => format!(" in the API group `{group}`"),
@@ -170,5 +192,10 @@ fn describe(right: &Route) -> String {
         }
         _ => "`kubesem rbac` prints roles that have it.",
     };
-    format!("Needs the permission to {} `{}`{group}. {remedy}", right.verb, right.noun())
+    let noun = format!("{}{}/{}", right.path, right.resource, right.subresource);
+    format!(
+        "Needs the permission to {} `{}`{group}. {remedy}",
+        right.verb,
+        noun.trim_end_matches('/')
+    )
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::conclude::conclude;
 use super::execute::experiment;
-use crate::check::tape::{Alteration, Recording, Ruling, Tape};
-use crate::check::{Check, Context, Journal};
-use crate::report::CheckResult;
+use crate::harness::tape::{Alteration, Recording, Ruling, Tape};
+use crate::harness::{Check, Context, Journal};
+use crate::model::CheckResult;
 
 /// It needs no cluster, and waits for nothing.
 #[derive(Clone)]

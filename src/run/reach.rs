@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
-use crate::api::Client;
-use crate::check::{DOMAIN, RUN_LABEL};
+use crate::model::{DOMAIN, RUN_LABEL};
 use crate::system::ports;
-use crate::webhook::WebhookRoute;
+use crate::target::WebhookRoute;
+use crate::wire::Client;
 
 const CONFIGURATIONS: &str =
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";

@@ -1,52 +1,65 @@
 //! From prefixes on the command line to checks.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use crate::api::Kind;
-use crate::check::{Check, CheckId, Prefix};
-use crate::sample::{self, Samples};
-use crate::suites;
-use crate::usage::{nearest, usage};
+use super::components_for;
+use crate::cluster::RequiredComponents;
+use crate::harness::{Check, sample};
+use crate::model::CheckResult;
+use crate::model::results;
+use crate::model::{CheckId, Prefix};
+use crate::system::terminal;
+use crate::system::usage::{nearest, usage};
 
 /// Every check that could be selected.
 pub struct Catalogue {
     checks: Vec<Check>,
     /// The places of the checks under each prefix that has any.
     index: HashMap<String, Vec<usize>>,
+    introduce: Introduce,
 }
+
+/// Says what a suite or a topic is about.
+pub type Introduce = fn(&str) -> Option<String>;
 
 /// No id is nearly as long, and the cost of a hint grows with what was typed.
 const LONGEST_TYPO: usize = 200;
 
-/// Like [`Catalogue::select`], among the built-in checks.
-pub fn select(wanted: &[Prefix], skipped: &[Prefix]) -> Result<Vec<Check>> {
-    Catalogue::new(&Samples::default()).select(wanted, skipped)
-}
-
-/// Like [`Catalogue::find`], among the built-in checks.
-#[cfg(test)]
-pub fn find(id: &Prefix) -> Result<Check> {
-    Catalogue::new(&Samples::default()).find(id)
-}
-
 impl Catalogue {
-    pub fn new(samples: &Samples) -> Self {
-        let checks = suites::catalogue_with(samples.kinds.iter().map(Kind::of_user));
+    pub fn new(checks: Vec<Check>, introduce: Introduce) -> Self {
         let mut index = HashMap::<_, Vec<_>>::new();
         for (place, check) in checks.iter().enumerate() {
             selectors(check).into_iter().for_each(|it| index.entry(it).or_default().push(place));
         }
-        Self { checks, index }
+        Self { checks, index, introduce }
+    }
+
+    pub fn checks(&self) -> &[Check] {
+        &self.checks
+    }
+
+    /// What it takes to run any check at all.
+    pub fn all_components(&self) -> RequiredComponents {
+        components_for(&self.checks, &BTreeSet::new())
+    }
+
+    /// The introduction of each suite and topic that `checks` are in.
+    pub(super) fn sections(&self, checks: &[CheckResult]) -> BTreeMap<String, String> {
+        let prefixes: BTreeSet<_> =
+            checks.iter().flat_map(|check| [check.id.suite(), check.id.topic()]).collect();
+        let introduce = |prefix: &str| Some((prefix.to_owned(), (self.introduce)(prefix)?));
+        prefixes.into_iter().filter_map(introduce).collect()
     }
 
     pub fn under(&self, prefix: &str) -> impl ExactSizeIterator<Item = &Check> + use<'_> {
         self.places(prefix).iter().map(|place| &self.checks[*place])
     }
 
-    pub fn has(&self, id: &CheckId) -> bool {
+    fn has(&self, id: &CheckId) -> bool {
         self.under(id.as_str()).any(|check| check.id == *id)
     }
 
@@ -79,6 +92,38 @@ impl Catalogue {
             wanted.difference(&places(skipped)).map(|place| self.checks[*place].clone()).collect();
         if checks.is_empty() {
             return Err(usage!("`--skip` leaves no check to run"));
+        }
+        Ok(checks)
+    }
+
+    /// Those of the checks that `wanted` selected which went wrong in the results at `path`.
+    pub fn those_that_failed(
+        &self,
+        mut checks: Vec<Check>,
+        path: &Path,
+        wanted: &[Prefix],
+    ) -> Result<Vec<Check>> {
+        let (earlier, name) = (results::read(path)?, path.display());
+        let failed = earlier.checks.iter().filter(|check| check.outcome.needs_attention());
+        let failed: BTreeSet<_> = failed.map(|check| &check.id).collect();
+        if failed.is_empty() {
+            return Err(usage!("nothing went wrong in {name}, so there is nothing to run again"));
+        }
+        // Passing over it would make a run green that has not tried what was red.
+        let is_wanted = |id| wanted.is_empty() || wanted.iter().any(|it| it.matches(id));
+        if let Some(unknown) = failed.iter().find(|id| is_wanted(id) && !self.has(id)) {
+            return Err(usage!(
+                "`{unknown}` went wrong in {name}, and there is no such check. Give the `--sample` \
+                 of that run, or name the suites to run again"
+            ));
+        }
+        if !earlier.complete {
+            terminal::warn(format!("{name} is of a run that ended early; the rest is not run"));
+        }
+
+        checks.retain(|check| failed.contains(&check.id));
+        if checks.is_empty() {
+            return Err(usage!("none of the selected checks went wrong in {name}"));
         }
         Ok(checks)
     }

@@ -1,7 +1,7 @@
 //! What a check that went wrong says about the server as a whole.
 
-use crate::api::{Feature, Route, Vitals};
-use crate::report::{Action, CheckResult, FATE, Phase, Step, subject};
+use crate::harness::ServerHealth;
+use crate::model::{Action, CheckResult, FATE, Feature, Phase, Step, subject};
 
 /// The request at which a check came to grief, and how.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,9 +56,9 @@ impl Symptom {
             _ => return None,
         };
         // One URL that is missing, such as `/readyz`, is one finding already.
-        let is_resource = Route::new(&request.method, &request.uri).is_resource();
+        let is_resource = request.route().is_resource();
         (is_resource || answer == Answer::Nothing)
-            .then(|| Self { feature: Feature::of(request), answer })
+            .then(|| Self { feature: request.feature(), answer })
     }
 }
 
@@ -67,13 +67,13 @@ pub fn is_unauthorized(result: &CheckResult) -> bool {
     Symptom::of(result).is_some_and(|symptom| symptom.answer == Answer::Refusal(401))
 }
 
-/// Tells `vitals` what worked for a check. Of a watch, that shows only once it has been read.
-pub fn remember(result: &CheckResult, vitals: &Vitals) {
-    vitals.note_working(successes(&result.evidence.steps()));
+/// Tells `health` what worked for a check. Of a watch, that shows only once it has been read.
+pub fn remember(result: &CheckResult, health: &ServerHealth) {
+    health.note_working(successes(&result.evidence.steps()));
     if let Some(Symptom { feature, answer: Answer::NoEvent { was_silent: true } }) =
         Symptom::of(result)
     {
-        vitals.note_silent_watch(feature);
+        health.note_silent_watch(feature);
     }
 }
 
@@ -81,11 +81,11 @@ pub fn remember(result: &CheckResult, vitals: &Vitals) {
 fn successes(steps: &[Step]) -> impl Iterator<Item = Feature> {
     steps.iter().filter_map(|step| match &step.action {
         Action::Http { request, response: Some(reply) } if (200..300).contains(&reply.status) => {
-            Some(Feature::of(request)).filter(|feature| feature.action != "watch")
+            Some(request.feature()).filter(|feature| !feature.is_a_watch())
         }
         Action::WatchEvent { watch, event } if is_a_change(event) => {
             match &steps.get(*watch)?.action {
-                Action::Http { request, .. } => Some(Feature::of(request)),
+                Action::Http { request, .. } => Some(request.feature()),
                 _ => None,
             }
         }

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 use super::proxy::{Reply, Request, Server, Stream, Verb};
-use crate::check::{self, CheckId, DOMAIN, Prefix};
+use crate::model::{CheckId, DOMAIN, Prefix, path};
 
 type Filter = Arc<dyn Fn(&Request) -> bool + Send + Sync>;
 type OnRequest = Arc<dyn Fn(&mut Request) + Send + Sync>;
@@ -72,14 +72,14 @@ impl Fault {
         self.request(move |request| {
             request.remove_parameter(option);
             if matches!(request.verb(), Verb::Delete | Verb::DeleteCollection) {
-                check::remove(&mut request.body, &format!("/{option}"));
+                path::remove(&mut request.body, &format!("/{option}"));
             }
         })
     }
 
     /// Takes no notice of one field of the request's body.
     pub fn drops(self, path: &'static str) -> Self {
-        self.request(move |request| check::remove(&mut request.body, path))
+        self.request(move |request| path::remove(&mut request.body, path))
     }
 
     /// Takes no notice of any field of this name in the request's body.

@@ -1,10 +1,9 @@
 //! `kubesem selftest`: the proof that every check can fail. `docs/selftest.md` has the method.
 
+mod cluster;
 mod fault;
-mod faults;
 mod mutation;
 mod proxy;
-mod rig;
 #[cfg(test)]
 #[cfg(target_os = "linux")]
 mod tests;
@@ -18,15 +17,28 @@ use futures::{StreamExt as _, stream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use self::fault::Fault;
-use self::rig::Rig;
-use crate::check::{Check, Prefix};
-use crate::cluster::{Blueprint, Profile};
-use crate::report::selftest::{CheckFinding, FaultFinding, Findings};
-use crate::report::{Results, counted, seconds};
-use crate::run::{self, Playback};
-use crate::suites;
+pub use self::cluster::TestCluster;
+pub use self::fault::Fault;
+use crate::cluster::ClusterSpec;
+use crate::harness::Check;
+use crate::model::{Prefix, Results};
+use crate::report::selftest::{CheckTrial, FaultTrial, SelftestResults};
+use crate::run::Playback;
+use crate::run::{Catalogue, Source};
 use crate::system::terminal;
+use crate::system::words::{counted, seconds};
+use crate::target::Profile;
+
+/// All that a file of faults imports.
+pub mod prelude {
+    pub use http::Method;
+    pub use serde_json::{Value, json};
+
+    pub use super::fault::{Fault, fault, remove_every};
+    pub use super::proxy::Verb::{self, *};
+    pub use super::proxy::{Reply, Request, Server, Stream};
+    pub use crate::model::path::{remove, set};
+}
 
 /// Fewer than a run has, since several clusters share the machine.
 const JOBS: NonZeroUsize = NonZeroUsize::new(12).expect("it is a literal");
@@ -49,14 +61,18 @@ pub struct Selftest {
 
 impl Selftest {
     /// A prefix selects checks and faults by their names. A fault brings the checks it is tried on.
-    pub fn new(prefixes: &[Prefix], only: Option<Method>) -> Result<Self> {
-        let mut faults = faults::all();
+    pub fn new(
+        catalogue: &Catalogue,
+        mut faults: Vec<Fault>,
+        prefixes: &[Prefix],
+        only: Option<Method>,
+    ) -> Result<Self> {
         let names_a_fault = |prefix: &&Prefix| faults.iter().any(|it| it.name == prefix.as_str());
         let of_checks: Vec<_> = prefixes.iter().filter(|it| !names_a_fault(it)).cloned().collect();
         let selected = if of_checks.is_empty() && !prefixes.is_empty() {
             Vec::new()
         } else {
-            run::select(&of_checks, &[])?
+            catalogue.select(&of_checks, &[])?
         };
         faults.retain(|fault| only != Some(Method::Expectations) && fault.is_under(prefixes));
 
@@ -65,7 +81,7 @@ impl Selftest {
                 || faults.iter().any(|fault| fault.is_aimed_at(&check.id))
         };
         Ok(Self {
-            checks: suites::catalogue().into_iter().filter(is_wanted).collect(),
+            checks: catalogue.checks().iter().filter(|it| is_wanted(it)).cloned().collect(),
             faults,
             only,
         })
@@ -73,7 +89,7 @@ impl Selftest {
 
     /// Those that some check needs, the default one first.
     pub fn profiles(&self) -> Vec<Profile> {
-        let mut profiles: Vec<_> = self.checks.iter().map(Profile::for_check).collect();
+        let mut profiles: Vec<_> = self.checks.iter().map(Check::profile).collect();
         profiles.extend((!self.faults.is_empty()).then_some(Profile::Default));
         profiles.sort();
         profiles.dedup();
@@ -83,27 +99,26 @@ impl Selftest {
     /// The parts run side by side, each on a cluster of its own. On kind, they take turns.
     pub async fn run(
         &self,
-        blueprints: &BTreeMap<Profile, Blueprint>,
+        sources: &BTreeMap<Profile, Source>,
         stop: &CancellationToken,
-    ) -> Result<Findings> {
-        let is_kind = blueprints.values().any(|it| matches!(it, Blueprint::Kind(_)));
-        let room = Semaphore::new(if is_kind { 1 } else { Semaphore::MAX_PERMITS });
-        let direct = blueprints.iter().map(|(profile, blueprint)| async {
+    ) -> Result<SelftestResults> {
+        let room =
+            Semaphore::new(if sources.values().any(is_kind) { 1 } else { Semaphore::MAX_PERMITS });
+        let direct = sources.iter().map(|(profile, source)| async {
             let checks = self.checks_for(*profile);
             let _turn = room.acquire().await?;
-            let record = async |rig: &Rig| Ok(rig.record(&checks, JOBS).await);
-            let (results, playbacks) = Rig::with(blueprint, stop, record).await?;
+            let record = async |cluster: &TestCluster| Ok(cluster.record(&checks, JOBS).await);
+            let (results, playbacks) = TestCluster::with(source, stop, record).await?;
             terminal::status("Recorded", headline(&results));
             anyhow::Ok((results, playbacks))
         });
         let proxied = async {
-            let blueprint = blueprints.get(&Profile::Default);
-            let Some(blueprint) = blueprint.filter(|_| self.only != Some(Method::Expectations))
-            else {
+            let source = sources.get(&Profile::Default);
+            let Some(source) = source.filter(|_| self.only != Some(Method::Expectations)) else {
                 return Ok((None, Vec::new()));
             };
             let _turn = room.acquire().await?;
-            let (control, faults) = self.run_proxied(blueprint, stop).await?;
+            let (control, faults) = self.run_proxied(source, stop).await?;
             Ok((Some(control), faults))
         };
 
@@ -117,31 +132,37 @@ impl Selftest {
         }
         checks
             .sort_by_cached_key(|found| self.checks.iter().position(|it| it.id == found.result.id));
-        Ok(Findings::new(target, checks, control, faults))
+        Ok(SelftestResults::new(target, checks, control, faults))
     }
 
     /// The control, which has no fault, and the faults. None of them can touch what it sees.
     async fn run_proxied(
         &self,
-        blueprint: &Blueprint,
+        source: &Source,
         stop: &CancellationToken,
-    ) -> Result<(Results, Vec<FaultFinding>)> {
+    ) -> Result<(Results, Vec<FaultTrial>)> {
         let checks = self.checks_for(Profile::Default);
-        let control = async |rig: &Rig| {
-            let (results, _) = rig.run_through(Fault::default(), &checks, JOBS).await?;
+        let control = async |cluster: &TestCluster| {
+            let (results, _) = cluster.run_through(Fault::default(), &checks, JOBS).await?;
             terminal::status("Proxied", format!("with no fault, {}", headline(&results)));
             Ok(results)
         };
-        let trials = async |rig: &Rig| trial::try_all(rig, &self.faults, &checks, &show).await;
-        if matches!(blueprint, Blueprint::Kind(_)) || self.faults.is_empty() {
-            let in_turn = async |rig: &Rig| Ok((control(rig).await?, trials(rig).await?));
-            return Rig::with(blueprint, stop, in_turn).await;
+        let trials = async |cluster: &TestCluster| {
+            trial::try_all(cluster, &self.faults, &checks, &show).await
+        };
+        if is_kind(source) || self.faults.is_empty() {
+            let in_turn =
+                async |cluster: &TestCluster| Ok((control(cluster).await?, trials(cluster).await?));
+            return TestCluster::with(source, stop, in_turn).await;
         }
-        tokio::try_join!(Rig::with(blueprint, stop, control), Rig::with(blueprint, stop, trials))
+        tokio::try_join!(
+            TestCluster::with(source, stop, control),
+            TestCluster::with(source, stop, trials)
+        )
     }
 
     fn checks_for(&self, profile: Profile) -> Vec<Check> {
-        self.checks.iter().filter(|check| Profile::for_check(check) == profile).cloned().collect()
+        self.checks.iter().filter(|check| check.profile() == profile).cloned().collect()
     }
 
     async fn mutate(
@@ -149,12 +170,12 @@ impl Selftest {
         results: Results,
         playbacks: Vec<Playback>,
         stop: &CancellationToken,
-    ) -> Result<Vec<CheckFinding>> {
+    ) -> Result<Vec<CheckTrial>> {
         let started = std::time::Instant::now();
         let mut playbacks: BTreeMap<_, _> =
             playbacks.into_iter().map(|playback| (playback.check.id.clone(), playback)).collect();
         let findings = results.checks.into_iter().map(|result| {
-            let mut finding = CheckFinding::new(result);
+            let mut finding = CheckTrial::new(result);
             let playback = (playbacks.remove(&finding.result.id)).filter(|_| {
                 finding.is_green() && self.only != Some(Method::Faults) && !stop.is_cancelled()
             });
@@ -170,18 +191,22 @@ impl Selftest {
         let findings = findings.into_iter().collect::<Result<Vec<_>, _>>()?;
         let count = findings.iter().map(|finding| finding.mutations.tried()).sum();
         if count > 0 {
-            let time = seconds(crate::report::millis(started.elapsed()));
+            let time = seconds(crate::system::words::millis(started.elapsed()));
             terminal::status("Mutated", format!("{} in {time}", counted(count, "expectation")));
         }
         Ok(findings)
     }
 }
 
+fn is_kind(source: &Source) -> bool {
+    matches!(source, Source::Throwaway(ClusterSpec::Kind(_)))
+}
+
 fn headline(results: &Results) -> String {
     format!("{} on {} in {}", results.tally(), results.target.title(), seconds(results.duration_ms))
 }
 
-fn show(fault: &FaultFinding) {
+fn show(fault: &FaultTrial) {
     let message = format!("{}: {} ({})", fault.name, fault.tally, seconds(fault.duration_ms));
     terminal::status("Tried", message);
 }

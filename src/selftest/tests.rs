@@ -3,23 +3,39 @@
 use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde_json::json;
+
 use super::fault::fault;
 use super::proxy::{Reply, Verb};
 use super::{Method, *};
-use crate::prelude::*;
+use crate::harness::fixtures::config_map;
+use crate::harness::{Context, Draft, Experiment, Verdict};
+use crate::model::CheckId;
+use crate::model::pattern::*;
+use crate::model::resources::CONFIG_MAPS;
 use crate::system::pki;
 
-const STALE_UPDATE: &str = "resource-version::conflicts::stale-update-conflicts";
+const STALE_UPDATE: &str = "a::stale-update";
 
-async fn findings(checks: Vec<Check>, faults: Vec<Fault>, only: Method) -> Findings {
+async fn findings(checks: Vec<Check>, faults: Vec<Fault>, only: Method) -> SelftestResults {
     _ = pki::tls_provider().install_default();
-    let blueprints = [(Profile::Default, Blueprint::Local(Box::default()))].into();
+    let specs = [(Profile::Default, Source::Throwaway(ClusterSpec::Local(Box::default())))].into();
     let selftest = Selftest { checks, faults, only: Some(only) };
-    selftest.run(&blueprints, &CancellationToken::new()).await.unwrap()
+    selftest.run(&specs, &CancellationToken::new()).await.unwrap()
 }
 
-fn real(id: &str) -> Check {
-    run::find(&id.parse().unwrap()).unwrap()
+fn check<F>(id: &str, experiment: fn(Context) -> F) -> Check
+where
+    F: Future<Output = Verdict> + Send + 'static,
+{
+    let experiment: Experiment = std::sync::Arc::new(move |cx| Box::pin(experiment(cx)));
+    Draft::new(CheckId::new(id), String::new(), experiment).documented("a link")
+}
+
+async fn stale_update(cx: Context) -> Verdict {
+    let object = cx.given(config_map("a")).await?;
+    cx.put(object.with("/data/k", "2")).await?.expect_ok()?;
+    cx.put(object.with("/data/k", "3")).await?.expect_error(409, "Conflict")
 }
 
 async fn sound_and_vacuous(cx: Context) -> Verdict {
@@ -62,9 +78,9 @@ async fn slow_to_change(cx: Context) -> Verdict {
 #[tokio::test(flavor = "multi_thread")]
 async fn only_sound_expectations_object() {
     let checks = vec![
-        real(STALE_UPDATE).doing("a", sound_and_vacuous),
-        real(STALE_UPDATE).doing("b", steered_by_something_else),
-        real(STALE_UPDATE).doing("c", slow_to_change),
+        check("a::a", sound_and_vacuous),
+        check("a::b", steered_by_something_else),
+        check("a::c", slow_to_change),
     ];
 
     let findings = findings(checks, Vec::new(), Method::Expectations).await;
@@ -95,7 +111,7 @@ async fn only_a_fault_that_fired_and_broke_a_rule_is_caught() {
             .tried_on(&[STALE_UPDATE]),
     ];
 
-    let findings = findings(vec![real(STALE_UPDATE)], faults, Method::Faults).await;
+    let findings = findings(vec![check(STALE_UPDATE, stale_update)], faults, Method::Faults).await;
 
     assert_eq!(findings.checks[0].caught, ["caught"]);
     let survivors: Vec<_> =

@@ -5,12 +5,12 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use futures::{StreamExt as _, TryStreamExt as _, stream};
 
+use super::cluster::TestCluster;
 use super::fault::Fault;
-use super::rig::Rig;
-use crate::api::SILENT;
-use crate::check::{Check, CheckId};
-use crate::report::selftest::FaultFinding;
-use crate::report::{CheckResult, Outcome};
+use crate::harness::Check;
+use crate::harness::api::SILENT;
+use crate::model::{CheckId, CheckResult, Outcome};
+use crate::report::selftest::FaultTrial;
 
 /// Many faults make a check wait out its patience, so more run at once than there are cores. With
 /// many more, a check could miss a deadline for the load alone.
@@ -18,11 +18,11 @@ const FAULTS_AT_ONCE: usize = 12;
 const JOBS: NonZeroUsize = NonZeroUsize::new(6).expect("it is a literal");
 
 pub async fn try_all(
-    rig: &Rig,
+    cluster: &TestCluster,
     faults: &[Fault],
     checks: &[Check],
-    on_finding: &(dyn Fn(&FaultFinding) + Sync),
-) -> Result<Vec<FaultFinding>> {
+    on_finding: &(dyn Fn(&FaultTrial) + Sync),
+) -> Result<Vec<FaultTrial>> {
     let aimed_at = |fault: &Fault| -> Vec<_> {
         checks.iter().filter(|check| fault.is_aimed_at(&check.id)).cloned().collect()
     };
@@ -35,7 +35,7 @@ pub async fn try_all(
 
     let mut findings = Vec::new();
     for (trials, at_once) in [(together, FAULTS_AT_ONCE), (alone, 1)] {
-        let trials = trials.iter().map(|(fault, checks)| try_one(rig, fault, checks));
+        let trials = trials.iter().map(|(fault, checks)| try_one(cluster, fault, checks));
         let trials = stream::iter(trials).buffer_unordered(at_once).inspect_ok(on_finding);
         findings.extend(trials.try_collect::<Vec<_>>().await?);
     }
@@ -43,14 +43,14 @@ pub async fn try_all(
     Ok(findings)
 }
 
-async fn try_one(rig: &Rig, fault: &Fault, checks: &[Check]) -> Result<FaultFinding> {
-    let (results, proxy) = rig.run_through(fault.clone(), checks, JOBS).await?;
+async fn try_one(cluster: &TestCluster, fault: &Fault, checks: &[Check]) -> Result<FaultTrial> {
+    let (results, proxy) = cluster.run_through(fault.clone(), checks, JOBS).await?;
     let catchers = results.checks.iter().filter(|check| {
         matches!(check.outcome, Outcome::Fail | Outcome::Differs)
             && check.scope.as_ref().is_some_and(|scope| proxy.has_fired_for(scope))
     });
-    let caught_by = unless_for_the_load(rig, checks, catchers.collect()).await?;
-    Ok(FaultFinding {
+    let caught_by = unless_for_the_load(cluster, checks, catchers.collect()).await?;
+    Ok(FaultTrial {
         name: fault.name.clone(),
         summary: fault.summary,
         // One whose checks are gone altogether has been tried, and has survived.
@@ -65,7 +65,7 @@ async fn try_one(rig: &Rig, fault: &Fault, checks: &[Check]) -> Result<FaultFind
 /// The load of other trials could make a check run out of patience. If that is all that caught a
 /// fault, the check must be green under the same load without it.
 async fn unless_for_the_load(
-    rig: &Rig,
+    cluster: &TestCluster,
     checks: &[Check],
     catchers: Vec<&CheckResult>,
 ) -> Result<Vec<CheckId>> {
@@ -74,7 +74,7 @@ async fn unless_for_the_load(
         return Ok(ids);
     }
     let again: Vec<_> = checks.iter().filter(|check| ids.contains(&check.id)).cloned().collect();
-    let (results, _) = rig.run_through(Fault::default(), &again, JOBS).await?;
+    let (results, _) = cluster.run_through(Fault::default(), &again, JOBS).await?;
     let green = results.checks.into_iter().filter(|check| !check.outcome.needs_attention());
     Ok(green.map(|check| check.id).collect())
 }

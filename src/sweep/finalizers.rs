@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::check::DOMAIN;
+use crate::model::DOMAIN;
 
 /// A finalizer of kubesem's that has no domain, for the check that tries one.
 pub const BARE_HOLD: &str = "kubesem-hold";

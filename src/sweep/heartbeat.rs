@@ -15,7 +15,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::Remnant;
-use crate::api::Client;
+use crate::wire::Client;
 
 const BEAT: Duration = Duration::from_secs(2);
 

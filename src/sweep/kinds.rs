@@ -6,9 +6,9 @@ use http::Method;
 use serde_json::Value;
 
 use super::REQUESTS_AT_ONCE;
-use crate::api::Client;
-use crate::check::DOMAIN;
-use crate::footprint::{self, Level};
+use crate::model::footprint::Level;
+use crate::model::{DOMAIN, footprint};
+use crate::wire::Client;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kind {

@@ -4,6 +4,7 @@
 pub mod finalizers;
 pub mod heartbeat;
 mod kinds;
+mod life;
 mod presence;
 mod remnant;
 mod removal;
@@ -21,8 +22,8 @@ pub use self::heartbeat::{Heartbeat, Life};
 use self::kinds::Kind;
 pub use self::presence::Presence;
 pub use self::remnant::Remnant;
-use crate::api::Client;
-use crate::check::RUN_LABEL;
+use crate::model::RUN_LABEL;
+use crate::wire::Client;
 
 const REQUESTS_AT_ONCE: usize = 8;
 const PAUSE: Duration = Duration::from_millis(500);

@@ -12,8 +12,8 @@ use tokio::time::timeout;
 use super::Heartbeat;
 use super::kinds::segment;
 use super::remnant::bare_name;
-use crate::api::Client;
-use crate::check::RUN_LABEL;
+use crate::model::RUN_LABEL;
+use crate::wire::Client;
 
 /// A server that takes longer is for the checks to describe.
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::finalizers::{self, is_foreign};
+use super::finalizers;
+use super::finalizers::is_foreign;
 use super::kinds::{Kind, segment};
-use crate::api::Resource;
-use crate::check::RUN_LABEL;
+use crate::model::{RUN_LABEL, Resource};
 
 #[derive(Clone, Debug)]
 pub struct Remnant {
@@ -155,8 +155,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::api::resources::CONFIG_MAPS;
-    use crate::check::Scope;
+    use crate::model::Scope;
+    use crate::model::resources::CONFIG_MAPS;
 
     #[test]
     fn every_name_that_a_run_gives_is_known_by_its_id() {

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::finalizers::{self, CRD_CLEAN_UP, is_foreign, is_ours};
+use super::finalizers::{CRD_CLEAN_UP, is_foreign, is_ours};
 use super::kinds::{Kind, is_plain};
-use super::{GRACE, Remnant};
-use crate::api::Client;
+use super::{GRACE, Remnant, finalizers};
+use crate::wire::Client;
 
 impl Remnant {
     /// Takes the next step towards its removal. A refusal shows when it is still there afterwards.

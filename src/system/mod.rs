@@ -11,6 +11,8 @@ pub mod process;
 pub mod scratch;
 pub mod secrets;
 pub mod terminal;
+pub mod usage;
+pub mod words;
 
 /// Six random characters that are safe in any name.
 pub fn random_id() -> String {

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, TcpListener, UdpSocket};
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context as _, Result, bail};
+use parking_lot::Mutex;
 
 pub const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
@@ -29,7 +29,7 @@ struct Reserved {
 pub fn free_port(address: IpAddr) -> Result<u16> {
     static RESERVED: Mutex<Reserved> = Mutex::new(Reserved::NONE);
 
-    let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut reserved = RESERVED.lock();
     for _ in RANGE {
         let Some(port) = reserved.next() else { continue };
         match TcpListener::bind((address, port)) {

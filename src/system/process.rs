@@ -143,14 +143,13 @@ pub fn tail(log: &str) -> String {
     lines[lines.len().saturating_sub(12)..].iter().map(quote).collect::<Vec<_>>().join("\n")
 }
 
-/// Words joined so that a shell reads them back unchanged.
-pub fn shell_words<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c);
-    let quote = |word: &'a str| match word {
-        plain if !plain.is_empty() && plain.chars().all(is_plain) => plain.to_owned(),
-        other => format!("'{}'", other.replace('\'', r"'\''")),
+/// Words joined so that a shell reads them back unchanged. Of a flag, only the value is quoted.
+pub fn command_line(words: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let quote = |word: &str| match word.split_once('=').filter(|_| word.starts_with("--")) {
+        Some((flag, value)) => [flag, value].map(shell_words::quote).join("="),
+        None => shell_words::quote(word).into_owned(),
     };
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
@@ -161,7 +160,7 @@ mod tests {
     async fn a_shell_reads_quoted_words_back_unchanged() {
         let words = ["plain", "", "a b", "it's", "$(id)", "`id`", "--flag=a;b", "*", "two\nlines"];
         let mut shell = command("sh");
-        shell.arg("-c").arg(format!("printf '%s|' {}", shell_words(words)));
+        shell.arg("-c").arg(format!("printf '%s|' {}", command_line(words)));
         assert_eq!(stdout(shell).await.unwrap(), format!("{}|", words.join("|")));
     }
 

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::iter;
 use std::ops::Range;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use parking_lot::RwLock;
 use regex::Regex;
 
 /// What stands in the place of a secret.
@@ -24,7 +25,7 @@ static CREDENTIALS: LazyLock<RwLock<(BTreeSet<String>, Secrets)>> = LazyLock::ne
 
 /// Keeps a credential out of every output from now on.
 pub fn register(credential: &str) {
-    let (all, secrets) = &mut *CREDENTIALS.write().unwrap_or_else(PoisonError::into_inner);
+    let (all, secrets) = &mut *CREDENTIALS.write();
     if all.insert(credential.trim().to_owned()) {
         *secrets = all.iter().map(String::as_str).collect();
     }
@@ -40,7 +41,7 @@ pub fn hide_with<'t>(more: &[&Secrets], text: &'t str) -> Cow<'t, str> {
     if text.len() < SHORTEST {
         return text.into();
     }
-    let credentials = CREDENTIALS.read().unwrap_or_else(PoisonError::into_inner);
+    let credentials = CREDENTIALS.read();
     // All are found before any is hidden, since what was left of one would not be known again.
     let by_value = more.iter().copied().chain([&credentials.1]).flat_map(|it| it.find_in(text));
     let mut places: Vec<_> = by_value.chain(find_shapes_in(text)).collect();

@@ -19,14 +19,14 @@ pub fn checks() -> Vec<Check> {
 /// A webhook's denial stops a create, an update, a patch, an apply and a delete. None of them
 /// leaves a trace.
 async fn denial_stops_every_write(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
-    let guard = Hook::validating("guard").on(&things, &["*"]).deciding(|request| {
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
+    let guard = Hook::validating("guard").on(&kind, &["*"]).deciding(|request| {
         let is_marked = request["object"].pointer(MARK).is_some_and(|mark| mark == "denied");
         if is_marked || request["operation"] == "DELETE" { forbid() } else { Decision::allow() }
     });
     let _admission = cx.register([guard]).await?;
-    let (other, marked) = (things.sample("b"), things.manifest(&things.name("a")));
+    let (other, marked) = (kind.sample("b"), kind.manifest(&kind.name("a")));
 
     for write in [
         cx.post(other.with(MARK, "denied")),
@@ -45,15 +45,15 @@ async fn denial_stops_every_write(cx: Context) -> Verdict {
 
 /// A webhook's patch is in the reply and in the store, for a create and for an update.
 async fn mutation_is_stored(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let editor = Hook::mutating("editor").on(&things, &["CREATE", "UPDATE"]);
+    let kind = cx.kind().await?;
+    let editor = Hook::mutating("editor").on(&kind, &["CREATE", "UPDATE"]);
     let editor = editor.deciding(|request| match request["object"].pointer(MARK) {
         Some(mark) if mark == "asked" => Decision::add(MARK, &request["operation"]),
         _ => Decision::allow(),
     });
     let _admission = cx.register([editor]).await?;
 
-    let created = cx.post(things.sample("a").with(MARK, "asked")).await?.expect_created()?;
+    let created = cx.post(kind.sample("a").with(MARK, "asked")).await?.expect_created()?;
     created.expect(MARK, "CREATE")?;
     cx.get(&created).await?.expect_ok()?.expect(MARK, "CREATE")?;
 

@@ -95,7 +95,7 @@ async fn custom_resource_is_pruned_and_defaulted_again(cx: Context) -> Verdict {
 
 /// A status that a webhook adds to a new object is dropped, as the client's own would be.
 async fn mutation_cannot_set_status_past_its_subresource(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let both_halves = Decision::patch(json!([
         {"op": "add", "path": "/spec", "value": {"size": 2}},
         {"op": "add", "path": "/status", "value": {"phase": "Ready"}},

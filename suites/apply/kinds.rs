@@ -24,12 +24,12 @@ fn marking(object: &Object, value: &str) -> Manifest {
 
 /// An apply creates a missing object with 201, and changes one that is there with 200.
 async fn creates_what_is_missing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let marked = |value| things.sample("a").with(MARK, value);
+    let kind = cx.kind().await?;
+    let marked = |value| kind.sample("a").with(MARK, value);
 
     let created = cx.apply(marked("1")).by("team-a").await?.expect_created()?;
     created.expect("/metadata/uid", present())?;
-    let applier = json!({"operation": "Apply", "apiVersion": things.api_version()});
+    let applier = json!({"operation": "Apply", "apiVersion": kind.api_version()});
     entry(&created, "team-a").is(including(applier))?;
 
     cx.apply(marked("2")).by("team-a").await?.expect_ok()?;
@@ -41,7 +41,7 @@ async fn creates_what_is_missing(cx: Context) -> Verdict {
 /// An apply need not be a whole object. One of a single label changes nothing else, and owns
 /// nothing else.
 async fn partial_object_is_merged(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     let merged = apply_bare(&cx, marking(&object, "1")).by("team-a").await?.expect_ok()?;
 
@@ -55,7 +55,7 @@ async fn partial_object_is_merged(cx: Context) -> Verdict {
 /// An apply that changes another manager's label is refused and writes nothing. Forced, it takes
 /// the label.
 async fn conflicts_unless_forced(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let first = cx.apply(marking(&object, "1")).by("team-a").await?.expect_ok()?;
     let rival = || cx.apply(marking(&object, "2")).by("team-b");
 
@@ -70,7 +70,7 @@ async fn conflicts_unless_forced(cx: Context) -> Verdict {
 
 /// A label that two managers apply stays when the first drops it, and goes when the second does.
 async fn field_goes_with_its_last_owner(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let (marked, plain) = (marking(&object, "1"), marking(&object, "1").without(MARK));
     cx.apply(&marked).by("team-a").await?.expect_ok()?;
     cx.apply(&marked).by("team-b").await?.expect_ok()?;
@@ -83,17 +83,16 @@ async fn field_goes_with_its_last_owner(cx: Context) -> Verdict {
 
 /// A POST, a PUT and a patch each make their manager the owner of what they set, as an `Update`.
 async fn other_writes_are_tracked(cx: Context) -> Verdict {
-    let things = cx.things().await?;
+    let kind = cx.kind().await?;
     let is_updated_by = |object: &Object, manager| {
         owners(object, MARK_FIELD).is([manager])?;
         entry(object, manager).expect("/operation", "Update")
     };
 
-    let created =
-        cx.post(things.sample("a").with(MARK, "1")).by("poster").await?.expect_created()?;
+    let created = cx.post(kind.sample("a").with(MARK, "1")).by("poster").await?.expect_created()?;
     is_updated_by(&created, "poster")?;
 
-    let created = things.settled(created).await?;
+    let created = kind.settled(created).await?;
     is_updated_by(&cx.put(created.with(MARK, "2")).by("putter").await?.expect_ok()?, "putter")?;
 
     let patch = cx.merge_patch(&created, json!({}).with(MARK, "3")).by("patcher");

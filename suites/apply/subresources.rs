@@ -17,7 +17,7 @@ pub fn checks() -> Vec<Check> {
 }
 
 async fn widget(cx: &Context) -> Verdict<Manifest> {
-    Ok(cx.define_shared(Kind::widgets()).await?.manifest("a"))
+    Ok(cx.define_shared(Crd::widgets()).await?.manifest("a"))
 }
 
 /// When both halves are applied to the object and to `status`, each endpoint sets and owns only its

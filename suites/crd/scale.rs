@@ -140,7 +140,7 @@ async fn patch_changes_the_size(cx: Context) -> Verdict {
 /// `/scale` is not found on a custom resource whose CRD does not define it.
 async fn is_served_only_where_it_is_defined(cx: Context) -> Verdict {
     scale_of(&cx, &widget(&cx).await?).await?;
-    let plain = cx.define_shared(Kind::widgets()).await?.manifest("a").with("/spec/size", 3);
+    let plain = cx.define_shared(Crd::widgets()).await?.manifest("a").with("/spec/size", 3);
     let plain = cx.given(plain).await?;
 
     cx.get(&plain).subresource("scale").await?.status().is(404)

@@ -48,7 +48,7 @@ async fn definition_becomes_established(cx: Context) -> Verdict {
 /// An object of a cluster-scoped CRD is found only outside any namespace, and one of a namespaced
 /// CRD only within its own.
 async fn scope_decides_the_url(cx: Context) -> Verdict {
-    for crd in [Kind::widgets(), Kind::widgets().cluster_wide()] {
+    for crd in [Crd::widgets(), Crd::widgets().cluster_wide()] {
         let resource = cx.define_shared(crd).await?;
         let name = cx.unique("a");
         let object = cx.given(resource.manifest(&name)).await?;

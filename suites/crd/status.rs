@@ -24,14 +24,14 @@ pub fn checks() -> Vec<Check> {
         "With the status subresource, the root of the schema may not have a junctor such as `anyOf`.",
     )
     .allows(Crd::stored_as(version.clone()).versions())
-    .allows(Kind::widgets().versions())
+    .allows(Crd::widgets().versions())
     .forbids(Crd::stored_as(version.with("/subresources/status", json!({}))).versions());
     [checks, flaws("status", &[root.documented(sources::CRD_STATUS)])].concat()
 }
 
 /// A Widget of size 1, whose CRD has the status subresource.
 async fn widget(cx: &Context) -> Verdict<Manifest> {
-    Ok(cx.define_shared(Kind::widgets()).await?.manifest("a").with("/spec/size", 1))
+    Ok(cx.define_shared(Crd::widgets()).await?.manifest("a").with("/spec/size", 1))
 }
 
 /// Widgets with a `data` beside their `spec` and `status`. Only `v1` has the status subresource.

@@ -54,7 +54,7 @@ async fn expect_published(cx: &Context, resource: &Resource, is_there: bool) -> 
 /// A CRD's version is listed in both forms of discovery and in the OpenAPI index, with the CRD's
 /// names and its subresources.
 async fn new_one_appears_everywhere(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
 
     expect_published(&cx, &widgets, true).await?;
 

@@ -49,11 +49,11 @@ async fn group_lists_its_versions(cx: Context) -> Verdict {
 
 /// The document of a version lists each resource that it serves, with its kind and its scope.
 async fn resource_has_its_kind_and_scope(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let described = json!({"kind": things.kind, "namespaced": things.namespaced});
+    let kind = cx.kind().await?;
+    let described = json!({"kind": kind.kind, "namespaced": kind.namespaced});
 
     cx.eventually(|| async {
-        legacy_entry(&cx, &things, things.plural).await?.is(including(&described))
+        legacy_entry(&cx, &kind, kind.plural).await?.is(including(&described))
     })
     .await
 }

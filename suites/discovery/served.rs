@@ -15,9 +15,9 @@ pub fn checks() -> Vec<Check> {
 ///
 /// A delete-collection is tried only where all that it could delete is the check's.
 async fn verbs_that_work_are_the_ones_listed(cx: Context) -> Verdict {
-    let things = cx.things().await?;
+    let kind = cx.kind().await?;
     let entry = cx.eventually(|| async {
-        let entry = legacy_entry(&cx, &things, things.plural).await?;
+        let entry = legacy_entry(&cx, &kind, kind.plural).await?;
         entry.expect("/verbs", including("create")).map(|()| entry)
     });
     let verbs = entry.await?.at("/verbs");
@@ -25,16 +25,16 @@ async fn verbs_that_work_are_the_ones_listed(cx: Context) -> Verdict {
         let is_listed = items(&verbs).any(|listed| listed == verb);
         reply.status().is(if is_listed { within(200, 299) } else { one_of([404, 405]) })
     };
-    let object = things.given("a").await?;
+    let object = kind.given("a").await?;
 
     expect("get", &cx.get(&object).await?)?;
-    expect("list", &cx.list(&things).await?)?;
-    expect("watch", &*cx.watch(&things).version(object.version()).await?)?;
+    expect("list", &cx.list(&kind).await?)?;
+    expect("watch", &*cx.watch(&kind).version(object.version()).await?)?;
     expect("update", &cx.put(object.with(MARK, "1")).await?)?;
     expect("patch", &cx.merge_patch(&object, json!({}).with(MARK, "2")).await?)?;
     expect("delete", &cx.delete(&object).await?)?;
-    if things.namespaced {
-        expect("deletecollection", &cx.delete_collection(&things).await?)?;
+    if kind.namespaced {
+        expect("deletecollection", &cx.delete_collection(&kind).await?)?;
     }
     Ok(())
 }

@@ -25,8 +25,8 @@ fn held_map(name: &str) -> Manifest {
 /// A DELETE of an object with a finalizer returns at once. The object stays, with a
 /// `deletionTimestamp`, and is still listed.
 async fn delete_only_marks_the_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = held(&cx, &things, &[HOLD]).await?;
+    let kind = cx.kind().await?;
+    let object = held(&cx, &kind, &[HOLD]).await?;
     object.expect(DELETED_AT, absent())?;
 
     cx.delete(&object).await?.expect_success()?;
@@ -36,9 +36,9 @@ async fn delete_only_marks_the_object(cx: Context) -> Verdict {
     marked.expect(FINALIZERS, [HOLD])?;
 
     cx.note("Without a finalizer, the same request removes the object.");
-    let plain = things.given("plain").await?;
+    let plain = kind.given("plain").await?;
     cx.delete(&plain).await?.expect_success()?;
-    cx.list(&things).await?.expect_body()?.expect("/items/*/metadata/uid", [object.uid()])
+    cx.list(&kind).await?.expect_body()?.expect("/items/*/metadata/uid", [object.uid()])
 }
 
 /// The `deletionTimestamp` of a held object is the time of the DELETE, whatever grace period that
@@ -67,7 +67,7 @@ async fn pending_delete_is_answered_with_accepted(cx: Context) -> Verdict {
 
 /// A terminating object stays until the last of its finalizers is removed.
 async fn object_goes_with_its_last_finalizer(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD, SECOND]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD, SECOND]).await?;
 
     cx.merge_patch(&object, finalizers(&[SECOND])).await?.expect_ok()?;
     cx.get(&object).await?.expect_ok()?.expect(FINALIZERS, [SECOND])?;
@@ -104,7 +104,7 @@ async fn collection_delete_only_marks_what_is_held(cx: Context) -> Verdict {
 
 /// A finalizer holds a custom resource, and an update of its status cannot take it away.
 async fn custom_resources_are_held_too(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let widget = cx.given(widgets.manifest("a").with(FINALIZERS, [HOLD])).await?;
 
     cx.delete(&widget).await?.expect_success()?;
@@ -124,10 +124,10 @@ async fn custom_resources_are_held_too(cx: Context) -> Verdict {
 ///
 /// The last removal is never stored, so the object in the DELETED event still lists the finalizer.
 async fn watchers_see_modified_then_deleted(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = held(&cx, &things, &[HOLD, SECOND]).await?;
-    let watch = cx.watch(&things).version(object.version()).await?.expect_open()?;
-    let name = things.name("a");
+    let kind = cx.kind().await?;
+    let object = held(&cx, &kind, &[HOLD, SECOND]).await?;
+    let watch = cx.watch(&kind).version(object.version()).await?.expect_open()?;
+    let name = kind.name("a");
 
     cx.delete(&object).await?.expect_success()?;
     let marking = watch.expect_named("MODIFIED", &name).await?;

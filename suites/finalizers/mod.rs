@@ -29,21 +29,21 @@ pub fn checks() -> Vec<Check> {
 }
 
 /// Set-up: a live object called `a` that has these finalizers.
-async fn held(cx: &Context, things: &Things, names: &[&str]) -> Verdict<Object> {
-    things.left_alone(cx.given(things.sample("a").with(FINALIZERS, names)).await?).await
+async fn held(cx: &Context, kind: &KindUnderTest, names: &[&str]) -> Verdict<Object> {
+    kind.left_alone(cx.given(kind.sample("a").with(FINALIZERS, names)).await?).await
 }
 
 /// Set-up: an object that has been deleted, and is held by these finalizers.
-async fn terminating(cx: &Context, things: &Things, names: &[&str]) -> Verdict<Object> {
-    mark(cx, things, &held(cx, things, names).await?).await
+async fn terminating(cx: &Context, kind: &KindUnderTest, names: &[&str]) -> Verdict<Object> {
+    mark(cx, kind, &held(cx, kind, names).await?).await
 }
 
 /// Set-up: deletes an object that has a finalizer, and returns it as it then is.
-async fn mark(cx: &Context, things: &Things, object: &Object) -> Verdict<Object> {
+async fn mark(cx: &Context, kind: &KindUnderTest, object: &Object) -> Verdict<Object> {
     cx.given_deleted(object).await?;
     let is_marked = |object: &Object| object.expect(DELETED_AT, present());
     let marked = cx.set_up("read it back, terminating", cx.expect_soon(object, is_marked)).await?;
-    things.settled(marked).await
+    kind.settled(marked).await
 }
 
 /// A timestamp in seconds.

@@ -14,17 +14,17 @@ pub fn checks() -> Vec<Check> {
 ///
 /// Upstream enforces that only for its older kinds.
 async fn must_have_a_domain(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.post(things.sample("a").with(FINALIZERS, [HOLD])).await?.expect_created()?;
+    let kind = cx.kind().await?;
+    cx.post(kind.sample("a").with(FINALIZERS, [HOLD])).await?.expect_created()?;
 
-    let reply = cx.post(things.sample("b").with(FINALIZERS, [BARE_HOLD])).await?;
+    let reply = cx.post(kind.sample("b").with(FINALIZERS, [BARE_HOLD])).await?;
 
     reply.expect_error(422, "Invalid")
 }
 
 /// A finalizer with a space or a second slash in it is refused, and nothing is stored.
 async fn must_be_well_formed(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     cx.merge_patch(&object, finalizers(&[HOLD])).await?.expect_ok()?;
 
     for name in ["kubesem.test/two words", "kubesem.test/two/slashes"] {

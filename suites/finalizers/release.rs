@@ -18,7 +18,7 @@ pub fn checks() -> Vec<Check> {
 
 /// An update without the last finalizer removes a terminating object.
 async fn by_update(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     cx.put(object.without(FINALIZERS)).await?.expect_ok()?;
 
@@ -27,7 +27,7 @@ async fn by_update(cx: Context) -> Verdict {
 
 /// A JSON patch that removes the last finalizer removes a terminating object.
 async fn by_json_patch(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     let removal = json!([{"op": "remove", "path": "/metadata/finalizers/0"}]);
     cx.json_patch(&object, removal).await?.expect_ok()?;
@@ -38,15 +38,15 @@ async fn by_json_patch(cx: Context) -> Verdict {
 /// A terminating object is removed when the manager that applied its last finalizer applies it
 /// without. Another manager's apply leaves it.
 async fn by_apply(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let apply = cx.apply(things.sample("a").with(FINALIZERS, [HOLD])).by("holder");
+    let kind = cx.kind().await?;
+    let apply = cx.apply(kind.sample("a").with(FINALIZERS, [HOLD])).by("holder");
     let object = cx.set_up("apply it, as holder", async { apply.await?.expect_success() }).await?;
-    mark(&cx, &things, &things.left_alone(object.clone()).await?).await?;
+    mark(&cx, &kind, &kind.left_alone(object.clone()).await?).await?;
 
-    cx.apply(things.sample("a")).by("another").force().await?.expect_ok()?;
+    cx.apply(kind.sample("a")).by("another").force().await?.expect_ok()?;
     cx.get(&object).await?.expect_ok()?.expect(FINALIZERS, [HOLD])?;
 
-    cx.apply(things.sample("a")).by("holder").force().await?.expect_ok()?;
+    cx.apply(kind.sample("a")).by("holder").force().await?.expect_ok()?;
     cx.expect_gone(&object).await
 }
 
@@ -63,7 +63,7 @@ async fn by_strategic_patch(cx: Context) -> Verdict {
 
 /// An object that nobody has deleted stays when its last finalizer goes.
 async fn live_object_stays(cx: Context) -> Verdict {
-    let object = held(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = held(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     cx.merge_patch(&object, finalizers(&[])).await?.expect_ok()?;
 
@@ -74,7 +74,7 @@ async fn live_object_stays(cx: Context) -> Verdict {
 
 /// An update with an outdated `resourceVersion` cannot remove the last finalizer.
 async fn stale_one_conflicts(cx: Context) -> Verdict {
-    let stale = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let stale = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
     let current = cx.given_change(&stale, MARK, "2").await?;
 
     cx.put(stale.without(FINALIZERS)).await?.expect_error(409, "Conflict")?;
@@ -85,7 +85,7 @@ async fn stale_one_conflicts(cx: Context) -> Verdict {
 
 /// A dry run that removes the last finalizer leaves the object as it was.
 async fn dry_run_removes_nothing(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     let foreseen = cx.merge_patch(&object, finalizers(&[])).dry_run().await?.expect_ok()?;
 

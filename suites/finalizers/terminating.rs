@@ -18,7 +18,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A terminating object can still be updated.
 async fn can_still_be_changed(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     let updated = cx.put(object.with(MARK, "2")).await?.expect_ok()?;
 
@@ -29,10 +29,10 @@ async fn can_still_be_changed(cx: Context) -> Verdict {
 /// A finalizer can be added to a live object, and not to a terminating one, even in place of
 /// another.
 async fn no_finalizer_can_be_added(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let live = held(&cx, &things, &[]).await?;
+    let kind = cx.kind().await?;
+    let live = held(&cx, &kind, &[]).await?;
     cx.merge_patch(&live, finalizers(&[HOLD])).await?.expect_ok()?.expect(FINALIZERS, [HOLD])?;
-    let object = mark(&cx, &things, &live).await?;
+    let object = mark(&cx, &kind, &live).await?;
 
     for wanted in [&[HOLD, SECOND][..], &[SECOND]] {
         let reply = cx.merge_patch(&object, finalizers(wanted)).await?;
@@ -46,13 +46,13 @@ async fn no_finalizer_can_be_added(cx: Context) -> Verdict {
 ///
 /// Upstream answers 200 and keeps it, so a client that tries gets no error to notice.
 async fn deletion_cannot_be_undone(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = terminating(&cx, &things, &[HOLD]).await?;
+    let kind = cx.kind().await?;
+    let object = terminating(&cx, &kind, &[HOLD]).await?;
 
     for attempt in [
         cx.put(object.without(DELETED_AT)),
         cx.merge_patch(&object, json!({"metadata": {"deletionTimestamp": null}})),
-        cx.apply(things.sample("a")).by("author").force(),
+        cx.apply(kind.sample("a")).by("author").force(),
     ] {
         attempt.await?.status().is(one_of([200, 422]))?;
         cx.get(&object).await?.expect_ok()?.expect(DELETED_AT, object.at(DELETED_AT))?;
@@ -65,7 +65,7 @@ async fn deletion_cannot_be_undone(cx: Context) -> Verdict {
 /// Upstream answers 200 to the first, and records the writer as the manager of a field that it
 /// kept.
 async fn deletion_cannot_be_put_off(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     for (path, later) in [
         (DELETED_AT, json!("2100-01-01T00:00:00Z")),
@@ -82,21 +82,21 @@ async fn deletion_cannot_be_put_off(cx: Context) -> Verdict {
 
 /// The name of a terminating object is taken until it is gone. Then it names a new object.
 async fn name_cannot_be_reused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = terminating(&cx, &things, &[HOLD]).await?;
+    let kind = cx.kind().await?;
+    let object = terminating(&cx, &kind, &[HOLD]).await?;
 
-    cx.post(things.sample("a")).await?.expect_error(409, "AlreadyExists")?;
+    cx.post(kind.sample("a")).await?.expect_error(409, "AlreadyExists")?;
 
     cx.merge_patch(&object, finalizers(&[])).await?.expect_ok()?;
     cx.expect_gone(&object).await?;
-    let successor = cx.post(things.sample("a")).await?.expect_created()?;
+    let successor = cx.post(kind.sample("a")).await?.expect_created()?;
     successor.expect("/metadata/uid", not(object.uid()))?;
     successor.expect(DELETED_AT, absent())
 }
 
 /// Deleting a terminating object again succeeds, and neither hurries nor changes it.
 async fn second_delete_changes_nothing(cx: Context) -> Verdict {
-    let object = terminating(&cx, &cx.things().await?, &[HOLD]).await?;
+    let object = terminating(&cx, &cx.kind().await?, &[HOLD]).await?;
 
     cx.delete(&object).options(json!({"gracePeriodSeconds": 0})).await?.expect_object(&object)?;
 

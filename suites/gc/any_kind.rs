@@ -13,18 +13,18 @@ pub fn checks() -> Vec<Check> {
 }
 
 /// Set-up: an owner and a blocking dependent that a finalizer holds, once the collector knows both.
-async fn family(cx: &Context, things: &Things) -> Verdict<(Object, Object)> {
-    let owner = cx.given(things.sample("owner")).await?;
-    let child = owned(&things.sample("child"), &[&owner]).with(BLOCKS, true);
+async fn family(cx: &Context, kind: &KindUnderTest) -> Verdict<(Object, Object)> {
+    let owner = cx.given(kind.sample("owner")).await?;
+    let child = owned(&kind.sample("child"), &[&owner]).with(BLOCKS, true);
     let child = cx.given(child.with(FINALIZERS, [HOLD])).await?;
-    cx.let_collector_catch_up(things.sample("before")).await?;
+    cx.let_collector_catch_up(kind.sample("before")).await?;
     Ok((owner, child))
 }
 
 /// A dependent lives while its owner does. In the background, the owner goes at once, and the
 /// dependent is deleted afterwards.
 async fn background(cx: Context) -> Verdict {
-    let (owner, child) = family(&cx, &cx.things().await?).await?;
+    let (owner, child) = family(&cx, &cx.kind().await?).await?;
     cx.get(&child).await?.expect_ok()?.expect(DELETED_AT, absent())?;
 
     cx.delete(&owner).options(policy("Background")).await?.expect_success()?;
@@ -35,7 +35,7 @@ async fn background(cx: Context) -> Verdict {
 
 /// In the foreground, a finalizer holds the owner until its blocking dependent is gone.
 async fn foreground(cx: Context) -> Verdict {
-    let (owner, child) = family(&cx, &cx.things().await?).await?;
+    let (owner, child) = family(&cx, &cx.kind().await?).await?;
 
     cx.delete(&owner).options(policy("Foreground")).await?.expect_success()?;
 
@@ -47,13 +47,13 @@ async fn foreground(cx: Context) -> Verdict {
 
 /// With the orphan policy, the owner goes and its dependent stays.
 async fn orphan(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (owner, child) = family(&cx, &things).await?;
+    let kind = cx.kind().await?;
+    let (owner, child) = family(&cx, &kind).await?;
 
     cx.delete(&owner).options(policy("Orphan")).await?.expect_success()?;
 
     cx.expect_gone(&owner).await?;
-    cx.let_collector_catch_up(things.sample("after")).await?;
+    cx.let_collector_catch_up(kind.sample("after")).await?;
     let orphan = cx.get(&child).await?.expect_ok()?;
     orphan.expect(DELETED_AT, absent())?;
     unpromised(orphan.expect(OWNERS, absent()))

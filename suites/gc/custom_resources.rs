@@ -7,10 +7,10 @@ pub fn checks() -> Vec<Check> {
     vec![
         check!(follow_a_built_in_owner)
             .documented(sources::CASCADING_DELETION)
-            .collects(Kind::widgets()),
+            .collects(Crd::widgets()),
         check!(own_built_in_objects)
             .documented(sources::CASCADING_DELETION)
-            .collects(Kind::widgets()),
+            .collects(Crd::widgets()),
         check!(new_kind_is_found).documented(sources::CASCADING_DELETION).needs([Crds, Gc]).slow(),
         check!(unreadable_kind_stops_no_other)
             .documented(sources::CASCADING_DELETION)
@@ -22,7 +22,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A custom resource stays while its built-in owner does, and is deleted after it.
 async fn follow_a_built_in_owner(cx: Context) -> Verdict {
-    let widgets = cx.define_collected(Kind::widgets()).await?;
+    let widgets = cx.define_collected(Crd::widgets()).await?;
     let owner = cx.given(config_map("owner")).await?;
     let child = cx.given(owned(&widgets.manifest("child"), &[&owner])).await?;
     cx.let_collector_catch_up(widgets.manifest("before")).await?;
@@ -35,7 +35,7 @@ async fn follow_a_built_in_owner(cx: Context) -> Verdict {
 
 /// A plain DELETE of a custom resource deletes the built-in objects that it owns.
 async fn own_built_in_objects(cx: Context) -> Verdict {
-    let widgets = cx.define_collected(Kind::widgets()).await?;
+    let widgets = cx.define_collected(Crd::widgets()).await?;
     let owner = cx.given(widgets.manifest("owner")).await?;
     let child = cx.given(dependent("child", &[&owner])).await?;
     expect_spared(&cx, &child).await?;

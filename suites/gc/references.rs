@@ -114,12 +114,12 @@ async fn any_served_version_names_the_owner(cx: Context) -> Verdict {
 
 /// An object may have several owners, and only one of them may be its controller.
 async fn only_one_is_the_controller(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (a, b) = (cx.given(things.sample("a")).await?, cx.given(things.sample("b")).await?);
+    let kind = cx.kind().await?;
+    let (a, b) = (cx.given(kind.sample("a")).await?, cx.given(kind.sample("b")).await?);
     let controlled = |by_both: bool| {
         let owners =
             [a.as_owner().with("/controller", true), b.as_owner().with("/controller", by_both)];
-        things.sample("child").with(OWNERS, owners)
+        kind.sample("child").with(OWNERS, owners)
     };
 
     let reply = cx.post(controlled(true)).await?;

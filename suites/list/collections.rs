@@ -24,12 +24,12 @@ pub fn checks() -> Vec<Check> {
 
 /// A collection's kind is that of its items with `List` appended. An empty one has `items: []`.
 async fn is_named_for_its_kind_even_when_empty(cx: Context) -> Verdict {
-    let things = cx.things().await?;
+    let kind = cx.kind().await?;
 
-    let list = cx.list(&things).await?.expect_body()?;
+    let list = cx.list(&kind).await?.expect_body()?;
 
-    list.expect("/kind", format!("{}List", things.kind))?;
-    list.expect("/apiVersion", things.api_version())?;
+    list.expect("/kind", format!("{}List", kind.kind))?;
+    list.expect("/apiVersion", kind.api_version())?;
     list.expect("/items", json!([]))
 }
 
@@ -42,17 +42,17 @@ async fn of_no_policies_has_items(cx: Context) -> Verdict {
 
 /// A list holds each object whole, as its last write left it, and none that has been deleted.
 async fn holds_the_live_objects_as_they_are(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let changed = cx.given_change(&things.given("changed").await?, MARK, "2").await?;
-    cx.given_deleted(&things.given("deleted").await?).await?;
+    let kind = cx.kind().await?;
+    let changed = cx.given_change(&kind.given("changed").await?, MARK, "2").await?;
+    cx.given_deleted(&kind.given("deleted").await?).await?;
 
-    let list = cx.list(&things).await?.expect_body()?;
+    let list = cx.list(&kind).await?.expect_body()?;
 
     list.expect_items(&[&changed])?;
     // Upstream leaves these two out of the items of built-in kinds.
     let typed = |list: &Value| {
         let item = list["items"][0].clone();
-        item.with("/apiVersion", things.api_version()).with("/kind", things.kind)
+        item.with("/apiVersion", kind.api_version()).with("/kind", kind.kind)
     };
     list.derive("its item", typed).is(changed.json())
 }
@@ -68,15 +68,15 @@ async fn holds_no_other_kind(cx: Context) -> Verdict {
 
 /// A list in one namespace holds nothing of another, even one whose name starts like its own.
 async fn ends_at_its_namespace(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
+    let kind = cx.kind().await?.if_namespaced()?;
     let other = cx.another_namespace().await?;
-    let sample = cx.findable(things.sample("a"));
-    let here = things.settled(cx.given(&sample).await?).await?;
-    let there = things.settled(cx.given(sample.in_namespace(&other)).await?).await?;
+    let sample = cx.findable(kind.sample("a"));
+    let here = kind.settled(cx.given(&sample).await?).await?;
+    let there = kind.settled(cx.given(sample.in_namespace(&other)).await?).await?;
 
-    cx.list(&things).await?.expect_body()?.expect_items(&[&here])?;
-    cx.list_in(&things, &other).await?.expect_body()?.expect_items(&[&there])?;
-    cx.list_everywhere(&things).await?.expect_body()?.expect_items(&[&here, &there])
+    cx.list(&kind).await?.expect_body()?.expect_items(&[&here])?;
+    cx.list_in(&kind, &other).await?.expect_body()?.expect_items(&[&there])?;
+    cx.list_everywhere(&kind).await?.expect_body()?.expect_items(&[&here, &there])
 }
 
 /// A list in a namespace that does not exist is empty, and no error.

@@ -36,19 +36,19 @@ pub fn checks() -> Vec<Check> {
 
 /// `metadata.name` selects the object of just that name, and gives an empty list if there is none.
 async fn name_selects_one_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.given(things.sample("a")).await?;
-    cx.given(things.sample("ab")).await?;
-    let name = things.name("a");
+    let kind = cx.kind().await?;
+    cx.given(kind.sample("a")).await?;
+    cx.given(kind.sample("ab")).await?;
+    let name = kind.name("a");
 
-    cx.list(&things).only(&name).await?.expect_body()?.expect_names(&[&name])?;
-    cx.list(&things).only(&things.name("b")).await?.expect_body()?.expect_names(&[])
+    cx.list(&kind).only(&name).await?.expect_body()?.expect_names(&[&name])?;
+    cx.list(&kind).only(&kind.name("b")).await?.expect_body()?.expect_names(&[])
 }
 
 /// A selector on a field that the kind does not support is a bad request, even if the field exists.
 async fn unsupported_field_is_refused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let list = |selector| cx.list(&things).with_fields(selector);
+    let kind = cx.kind().await?;
+    let list = |selector| cx.list(&kind).with_fields(selector);
     list("metadata.name=a").await?.status().is(200)?;
 
     list("no.such=field").await?.expect_error(400, "BadRequest")?;
@@ -123,7 +123,7 @@ async fn namespace_is_a_field_of_cluster_wide_kinds(
 ) -> Verdict {
     let resource = match built_in {
         Some(resource) => resource,
-        None => cx.define_shared(Kind::widgets().cluster_wide()).await?,
+        None => cx.define_shared(Crd::widgets().cluster_wide()).await?,
     };
     let by_name = async { cx.list(&resource).only("a").await?.status().is(200) };
     cx.set_up("select by name", by_name).await?;

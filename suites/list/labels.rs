@@ -103,12 +103,12 @@ async fn selector_picks(cx: Context, (selector, names): (&str, Names)) -> Verdic
 
 /// A list holds only the objects that match its selector, and is empty if none does.
 async fn only_matches_are_listed(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.given(things.sample("a").with(MARK, "1")).await?;
-    cx.given(things.sample("b").with(MARK, "12")).await?;
-    cx.given(things.sample("c")).await?;
-    let (a, b) = (things.name("a"), things.name("b"));
-    let list = |selector| cx.list(&things).labelled(selector);
+    let kind = cx.kind().await?;
+    cx.given(kind.sample("a").with(MARK, "1")).await?;
+    cx.given(kind.sample("b").with(MARK, "12")).await?;
+    cx.given(kind.sample("c")).await?;
+    let (a, b) = (kind.name("a"), kind.name("b"));
+    let list = |selector| cx.list(&kind).labelled(selector);
 
     list("mark=1").await?.expect_body()?.expect_names(&[&a])?;
     list("mark").await?.expect_body()?.expect_names(&[&a, &b])?;

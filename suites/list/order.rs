@@ -15,15 +15,15 @@ pub fn checks() -> Vec<Check> {
 
 /// Items come in the order of their names, whatever the order in which they were written.
 async fn items_are_sorted_by_name(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    things.given("b").await?;
-    let first = things.given("a").await?;
-    things.given("c").await?;
+    let kind = cx.kind().await?;
+    kind.given("b").await?;
+    let first = kind.given("a").await?;
+    kind.given("c").await?;
     cx.given_change(&first, MARK, "2").await?;
 
-    let list = cx.list(&things).await?.expect_body()?;
+    let list = cx.list(&kind).await?.expect_body()?;
 
-    list.expect("/items/*/metadata/name", ["a", "b", "c"].map(|short| things.name(short)))
+    list.expect("/items/*/metadata/name", ["a", "b", "c"].map(|short| kind.name(short)))
 }
 
 /// Whole or in pages, names come in the order of their bytes, and none that extends another is

@@ -40,11 +40,11 @@ async fn count_falls_page_by_page(cx: Context) -> Verdict {
 
 /// A page says how many items follow it, whatever the kind.
 async fn every_kind_is_counted(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
+    let kind = cx.kind().await?.if_namespaced()?;
     for name in ["a", "b", "c"] {
-        cx.given(things.sample(name)).await?;
+        cx.given(kind.sample(name)).await?;
     }
-    let list = || cx.list(&things).limit(1);
+    let list = || cx.list(&kind).limit(1);
 
     let first = list().await?.expect_body()?;
     first.expect(COUNT, 2)?;

@@ -20,10 +20,10 @@ pub fn checks() -> Vec<Check> {
 
 /// No page holds more than `limit` items, and together they hold each object once.
 async fn pages_add_up_to_the_whole(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (b, c, a) = (things.given("b").await?, things.given("c").await?, things.given("a").await?);
+    let kind = cx.kind().await?;
+    let (b, c, a) = (kind.given("b").await?, kind.given("c").await?, kind.given("a").await?);
 
-    let pages = Pages::of(|| cx.list(&things).limit(2)).await?;
+    let pages = Pages::of(|| cx.list(&kind).limit(2)).await?;
 
     pages.expect_at_most(2)?;
     pages.joined().expect_items(&[&a, &b, &c])
@@ -31,15 +31,15 @@ async fn pages_add_up_to_the_whole(cx: Context) -> Verdict {
 
 /// Later pages have the version of the first, and show nothing that was written after it.
 async fn pages_are_one_snapshot(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (a, b, c) = (things.given("a").await?, things.given("b").await?, things.given("c").await?);
-    let list = || cx.list(&things).limit(1);
+    let kind = cx.kind().await?;
+    let (a, b, c) = (kind.given("a").await?, kind.given("b").await?, kind.given("c").await?);
+    let list = || cx.list(&kind).limit(1);
     let first = list().await?.expect_body()?;
     first.expect("/metadata/continue", present())?;
 
     cx.given_change(&b, MARK, "2").await?;
     cx.given_deleted(&c).await?;
-    cx.given(things.sample("d")).await?;
+    cx.given(kind.sample("d")).await?;
 
     let pages = Pages::from(first.clone(), list).await?;
     pages.joined().expect_items(&[&a, &b, &c])?;

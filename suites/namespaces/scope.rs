@@ -19,17 +19,17 @@ pub fn checks() -> Vec<Check> {
 }
 
 /// Set-up: an object called `a` in the check's namespace, and a manifest for one in another.
-async fn here_and_there(cx: &Context, things: &Things) -> Verdict<(Object, Manifest)> {
+async fn here_and_there(cx: &Context, kind: &KindUnderTest) -> Verdict<(Object, Manifest)> {
     let elsewhere = cx.another_namespace().await?;
-    if **things == PODS {
+    if **kind == PODS {
         cx.allow_pods_in(&elsewhere).await?;
     }
-    Ok((things.given("a").await?, things.sample("a").in_namespace(&elsewhere)))
+    Ok((kind.given("a").await?, kind.sample("a").in_namespace(&elsewhere)))
 }
 
 /// Two namespaces can each have an object of one name. Changing or deleting one leaves the other.
 async fn same_name_is_another_object(cx: Context) -> Verdict {
-    let (here, there) = here_and_there(&cx, &cx.things().await?.if_namespaced()?).await?;
+    let (here, there) = here_and_there(&cx, &cx.kind().await?.if_namespaced()?).await?;
 
     cx.post(&there).await?.expect_created()?.expect("/metadata/uid", not(here.uid()))?;
     cx.merge_patch(&there, json!({}).with(MARK, "2")).await?.expect_ok()?;
@@ -40,12 +40,12 @@ async fn same_name_is_another_object(cx: Context) -> Verdict {
 
 /// A list or a collection delete in one namespace does not reach into another.
 async fn collection_ends_at_its_namespace(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
-    let (here, there) = here_and_there(&cx, &things).await?;
+    let kind = cx.kind().await?.if_namespaced()?;
+    let (here, there) = here_and_there(&cx, &kind).await?;
     let there = cx.given(there).await?;
 
-    cx.list(&things).await?.expect_body()?.expect("/items/*/metadata/uid", [here.uid()])?;
-    cx.delete_collection(&things).await?.status().is(one_of([200, 202]))?;
+    cx.list(&kind).await?.expect_body()?.expect("/items/*/metadata/uid", [here.uid()])?;
+    cx.delete_collection(&kind).await?.status().is(one_of([200, 202]))?;
 
     cx.expect_gone(&here).await?;
     cx.get(&there).await?.expect_ok()?.expect("/metadata/deletionTimestamp", absent())
@@ -53,15 +53,15 @@ async fn collection_ends_at_its_namespace(cx: Context) -> Verdict {
 
 /// A create in a namespace that does not exist gets 404, for the namespace. A list there is empty.
 async fn missing_namespace_takes_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
+    let kind = cx.kind().await?.if_namespaced()?;
     let missing = cx.unique("missing");
 
-    let reply = cx.post(things.sample("a").in_namespace(&missing)).await?;
+    let reply = cx.post(kind.sample("a").in_namespace(&missing)).await?;
 
     reply.expect_error(404, "NotFound")?;
     reply.expect("/details", including(json!({"kind": "namespaces", "name": missing})))?;
-    cx.list_in(&things, &missing).await?.expect_body()?.count("/items").is(0)?;
-    cx.post(things.sample("a")).await?.expect_created().map(drop)
+    cx.list_in(&kind, &missing).await?.expect_body()?.count("/items").is(0)?;
+    cx.post(kind.sample("a")).await?.expect_created().map(drop)
 }
 
 /// A cluster-scoped object has no namespace, even if its manifest names one, and is not served

@@ -42,7 +42,7 @@ fn true_conditions(namespace: &Object) -> Seen {
 /// Deleting a namespace deletes what is in it, custom resources too, and nothing outside it. A new
 /// namespace of that name is empty.
 async fn everything_in_it_goes(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let doomed = cx.another_namespace().await?;
     let mut content = Vec::new();
     for manifest in [config_map("a"), deployment("a"), LEASES.manifest("a"), widgets.manifest("a")]

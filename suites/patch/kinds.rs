@@ -38,7 +38,7 @@ fn content(object: &Object) -> Seen {
 }
 
 async fn sets_and_removes_a_label(cx: Context, format: Format) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     let marked = format.set(&cx, &object.address, MARK, json!("1")).await?.expect_ok()?;
     content(&marked).is(content(&object).json().clone().with(MARK, "1"))?;
@@ -56,11 +56,11 @@ async fn sets_and_removes_a_label(cx: Context, format: Format) -> Verdict {
 ///
 /// An aggregated API may do either, so either passes for a kind that kubesem does not know.
 async fn strategic_patch_is_for_built_in_kinds(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
     let is_built_in =
-        !things.group.contains('.') || [LEASES.group, CLUSTER_ROLES.group].contains(&things.group);
-    let is_custom = things.group.ends_with(".kubesem.test");
+        !kind.group.contains('.') || [LEASES.group, CLUSTER_ROLES.group].contains(&kind.group);
+    let is_custom = kind.group.ends_with(".kubesem.test");
 
     let reply = Format::Strategic.set(&cx, &object.address, MARK, json!("1")).await?;
 
@@ -76,21 +76,21 @@ async fn strategic_patch_is_for_built_in_kinds(cx: Context) -> Verdict {
 /// A patch that is no apply never creates. For a missing object it gets 404, even if it holds a
 /// whole manifest.
 async fn missing_object_is_not_created(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let sample = things.sample("a");
+    let kind = cx.kind().await?;
+    let sample = kind.sample("a");
     let add_all = json!([{"op": "add", "path": "", "value": sample.json}]);
 
     cx.merge_patch(&sample, sample.json.clone()).await?.expect_error(404, "NotFound")?;
     cx.json_patch(&sample, add_all).await?.expect_error(404, "NotFound")?;
     cx.get(&sample).await?.expect_error(404, "NotFound")?;
 
-    let whole = things.given("a").await?.without("/metadata/resourceVersion");
+    let whole = kind.given("a").await?.without("/metadata/resourceVersion");
     cx.merge_patch(&sample, whole.with(MARK, "1").json).await?.expect_ok()?.expect(MARK, "1")
 }
 
 /// A patch that is sent as `application/json` is refused with 415. The server guesses no format.
 async fn plain_json_is_no_patch(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let mark = || Format::Merge.set(&cx, &object.address, MARK, json!("1"));
 
     mark().content_type("application/json").await?.expect_error(415, "UnsupportedMediaType")?;

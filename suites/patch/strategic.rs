@@ -135,7 +135,7 @@ async fn delete_directive_removes_an_item(cx: Context) -> Verdict {
 /// A custom resource refuses a strategic merge patch with 415, and takes the same body as a merge
 /// patch.
 async fn custom_resources_refuse_it(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let widget = cx.given(widgets.manifest("a").with("/spec/size", 1)).await?;
     let resize = json!({"spec": {"size": 2}});
 

@@ -51,7 +51,7 @@ async fn only_a_fresh_read_ends_a_conflict(cx: Context) -> Verdict {
 
 /// Of several updates that are sent at once from the same version, exactly one succeeds.
 async fn one_of_many_racing_updates_wins(cx: Context) -> Verdict {
-    let base = cx.things().await?.given("a").await?;
+    let base = cx.kind().await?.given("a").await?;
 
     let racers = ["a", "b", "c", "d"].map(|value| cx.put(base.with(MARK, value)).into_future());
     let mut replies = try_join_all(racers).await?;
@@ -103,7 +103,7 @@ async fn version_that_the_object_never_had_conflicts(cx: Context) -> Verdict {
 
 /// A write to the status outdates a reader of the spec, and the other way round.
 async fn status_and_spec_share_one_version(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let first = cx.given(widgets.manifest("a")).await?;
     let report =
         |read: &Object, phase| cx.put(read.with("/status/phase", phase)).subresource("status");
@@ -142,7 +142,7 @@ async fn every_type_of_patch_is_conditional(cx: Context) -> Verdict {
 
 /// Patches without a version that are sent at once all succeed, and none undoes another.
 async fn racing_patches_all_take_effect(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let labels = ["a", "b", "c", "d"];
 
     let add = |key: &str| cx.merge_patch(&object, json!({"metadata": {"labels": {key: "1"}}}));
@@ -205,8 +205,8 @@ async fn kubectl_apply_sends_no_version(cx: Context) -> Verdict {
 
 /// An update or a patch from an outdated `resourceVersion` is refused, whatever the kind.
 async fn stale_write_changes_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let first = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let first = kind.given("a").await?;
     let second = cx.put(first.with(MARK, "2")).await?.expect_ok()?;
 
     cx.put(first.with(MARK, "3")).await?.expect_error(409, "Conflict")?;
@@ -218,7 +218,7 @@ async fn stale_write_changes_nothing(cx: Context) -> Verdict {
 
 /// An apply that includes an outdated `resourceVersion` is refused, even if it is forced.
 async fn stale_apply_changes_nothing(cx: Context) -> Verdict {
-    let first = cx.things().await?.given("a").await?;
+    let first = cx.kind().await?.given("a").await?;
     let second = cx.given_change(&first, MARK, "2").await?;
     let change = first.address.resource.manifest(&first.address.name).with(MARK, "3");
     let apply = |read: &Object| {
@@ -233,7 +233,7 @@ async fn stale_apply_changes_nothing(cx: Context) -> Verdict {
 
 /// A JSON patch that sets an outdated `resourceVersion` is refused, whatever the kind.
 async fn stale_json_patch_changes_nothing(cx: Context) -> Verdict {
-    let first = cx.things().await?.given("a").await?;
+    let first = cx.kind().await?.given("a").await?;
     let second = cx.given_change(&first, MARK, "2").await?;
     let patch = |read: &Object| {
         let operations = json!([

@@ -18,7 +18,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A get with no `resourceVersion` shows every write that has been answered, a delete included.
 async fn without_a_version_is_most_recent(cx: Context) -> Verdict {
-    let first = cx.things().await?.given("a").await?;
+    let first = cx.kind().await?.given("a").await?;
     cx.get(&first).await?.expect_object(&first)?;
 
     let second = cx.given_change(&first, MARK, "2").await?;
@@ -44,7 +44,7 @@ async fn at_zero_is_any_real_state(cx: Context) -> Verdict {
 
 /// A get at the version of a write shows that write.
 async fn at_a_version_is_not_older(cx: Context) -> Verdict {
-    let changed = cx.given_change(&cx.things().await?.given("a").await?, MARK, "2").await?;
+    let changed = cx.given_change(&cx.kind().await?.given("a").await?, MARK, "2").await?;
 
     cx.get(&changed).version(changed.version()).await?.expect_object(&changed)
 }

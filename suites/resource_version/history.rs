@@ -20,15 +20,15 @@ pub fn checks() -> Vec<Check> {
 
 /// With `resourceVersionMatch=Exact`, a list shows the collection as it was at that version.
 async fn exact_list_reads_old_content(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let changed = things.given("changed").await?;
-    let deleted = things.given("deleted").await?;
+    let kind = cx.kind().await?;
+    let changed = kind.given("changed").await?;
+    let deleted = kind.given("deleted").await?;
     let then = deleted.version();
     cx.given_change(&changed, MARK, "2").await?;
     cx.given_deleted(&deleted).await?;
-    cx.given(things.sample("later")).await?;
+    cx.given(kind.sample("later")).await?;
 
-    let list = cx.list(&things).exactly_at(&then).await?.expect_body()?;
+    let list = cx.list(&kind).exactly_at(&then).await?.expect_body()?;
 
     list.expect("/metadata/resourceVersion", then)?;
     list.expect_items(&[&changed, &deleted])?;
@@ -77,10 +77,10 @@ async fn exact_list_repeats_an_earlier_list(cx: Context) -> Verdict {
 
 /// With `resourceVersionMatch=NotOlderThan`, a list shows the write that gave that version.
 async fn not_older_than_includes_the_write(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let changed = cx.given_change(&things.given("a").await?, MARK, "2").await?;
+    let kind = cx.kind().await?;
+    let changed = cx.given_change(&kind.given("a").await?, MARK, "2").await?;
 
-    let list = cx.list(&things).not_older_than(changed.version()).await?.expect_body()?;
+    let list = cx.list(&kind).not_older_than(changed.version()).await?.expect_body()?;
 
     list.expect_items(&[&changed])
 }

@@ -37,14 +37,14 @@ async fn expect_no_ops<const N: usize>(
 
 /// An update that sends an object back as it was read keeps its version, and gives no event.
 async fn update_that_changes_nothing(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     expect_no_ops(&cx, &object, [cx.put(object.manifest())]).await
 }
 
 /// A merge patch or a JSON patch that changes nothing keeps the version, and gives no event.
 async fn patch_that_changes_nothing(cx: Context) -> Verdict {
-    let object = cx.given_change(&cx.things().await?.given("a").await?, MARK, "1").await?;
+    let object = cx.given_change(&cx.kind().await?.given("a").await?, MARK, "1").await?;
     let set = |value| json!({"op": "replace", "path": MARK, "value": value});
 
     let patches = [
@@ -56,9 +56,9 @@ async fn patch_that_changes_nothing(cx: Context) -> Verdict {
 
 /// An apply that repeats the manager's last one keeps the version, and gives no event.
 async fn apply_that_changes_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    things.given("a").await?;
-    let apply = || cx.apply(things.manifest(&things.name("a")).with(MARK, "1")).by("author");
+    let kind = cx.kind().await?;
+    kind.given("a").await?;
+    let apply = || cx.apply(kind.manifest(&kind.name("a")).with(MARK, "1")).by("author");
     let object = cx.set_up("apply a label", async { apply().await?.expect_success() }).await?;
 
     expect_no_ops(&cx, &object, [apply()]).await
@@ -76,7 +76,7 @@ async fn strategic_patch_that_changes_nothing(cx: Context) -> Verdict {
 
 /// A write to the status subresource that changes nothing keeps the version, and gives no event.
 async fn status_write_that_changes_nothing(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let created = cx.given(widgets.manifest("a")).await?;
     let report =
         || cx.merge_patch(&created, json!({"status": {"phase": "Up"}})).subresource("status");
@@ -107,7 +107,7 @@ async fn write_that_defaults_restore(cx: Context) -> Verdict {
 
 /// An update that only adds a field, which the schema then prunes, changes nothing.
 async fn write_that_pruning_undoes(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let widget = cx.given(widgets.manifest("a").with("/spec/size", 1)).await?;
 
     expect_no_ops(&cx, &widget, [cx.put(widget.with("/spec/unknown", 1)).validation("Ignore")])

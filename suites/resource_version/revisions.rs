@@ -19,7 +19,7 @@ pub fn checks() -> Vec<Check> {
 
 /// Each change gives a version that the object has not had, even one that restores old content.
 async fn every_change_gives_a_new_version(cx: Context) -> Verdict {
-    let first = cx.given_change(&cx.things().await?.given("a").await?, MARK, "1").await?;
+    let first = cx.given_change(&cx.kind().await?.given("a").await?, MARK, "1").await?;
 
     let second = cx.put(first.with(MARK, "2")).await?.expect_ok()?;
     second.expect("/metadata/resourceVersion", not(first.version()))?;
@@ -34,17 +34,17 @@ async fn every_change_gives_a_new_version(cx: Context) -> Verdict {
 /// The documentation promises this of built-in and custom resources. Certification demands it from
 /// 1.35 on. An aggregated API may have versions that are no numbers.
 async fn later_writes_have_greater_versions(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let a = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let a = kind.given("a").await?;
 
-    let b = cx.post(things.sample("b")).await?.expect_success()?;
+    let b = cx.post(kind.sample("b")).await?.expect_success()?;
     b.expect_newer_than("a", &a)?;
 
     let changed = cx.put(a.with(MARK, "2")).await?.expect_ok()?;
     changed.expect_newer_than("b", &b)?;
 
     cx.given_deleted(&changed).await?;
-    cx.post(things.sample("a")).await?.expect_success()?.expect_newer_than("the old a", &changed)
+    cx.post(kind.sample("a")).await?.expect_success()?.expect_newer_than("the old a", &changed)
 }
 
 /// Versions of one resource can be compared between namespaces.

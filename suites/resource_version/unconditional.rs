@@ -19,8 +19,8 @@ pub fn checks() -> Vec<Check> {
         overwrites(SECRETS.manifest("a")),
         overwrites(SERVICES.manifest("a").with("/spec/clusterIP", "None")),
         is_refused("leases", None),
-        is_refused("widgets", Some(Kind::widgets())),
-        is_refused("clusterwidgets", Some(Kind::widgets().cluster_wide())),
+        is_refused("widgets", Some(Crd::widgets())),
+        is_refused("clusterwidgets", Some(Crd::widgets().cluster_wide())),
     ]
 }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::{expect_fate, observe, statement};
 use crate::prelude::*;
-use crate::sample::{Fate, SampleCrd};
 
 pub fn check(crd: &SampleCrd, rule: &str) -> Check {
     let statement = statement(crd, false);

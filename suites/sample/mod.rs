@@ -7,13 +7,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::prelude::*;
-use crate::report::FATE;
-use crate::sample::{Fate, Offer, SampleObject, segment, unused};
 
 /// A check for each CRD and each object of the user's among `kinds`.
-pub fn checks(kinds: &[Arc<Kind>]) -> Vec<Check> {
+pub fn checks(kinds: &[Arc<dyn Kind>]) -> Vec<Check> {
     let (mut of_definitions, mut of_objects) = (Vec::new(), Vec::new());
-    for (kind, sample) in kinds.iter().filter_map(|kind| Some((kind, kind.users()?))) {
+    for (kind, sample) in kinds.iter().filter_map(|kind| Some((kind, kind.as_sample()?))) {
         let mut taken = BTreeSet::new();
         for crd in &sample.crds {
             let rule = if crd.is_meant_to_install() { "installs" } else { "is-refused" };

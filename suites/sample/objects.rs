@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::{expect_fate, observe, statement};
 use crate::prelude::*;
-use crate::sample::{Fate, SampleKind, SampleObject};
 
 pub fn check(object: &SampleObject, kind: &SampleKind, rule: &str) -> Check {
     let statement = statement(object, kind.leaves_status_untried(object));

@@ -43,7 +43,7 @@ async fn protobuf_holds_all_metadata_but_the_version(cx: Context) -> Verdict {
 
 /// A custom resource is stored as compact JSON with sorted keys, ending in a newline.
 async fn custom_resource_is_canonical_json(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
 
     let stored = cx.stored(&cx.given(widgets.manifest("a").with("/spec/size", 3)).await?).await?;
 
@@ -53,7 +53,7 @@ async fn custom_resource_is_canonical_json(cx: Context) -> Verdict {
 
 /// The stored JSON is the object as it is served, less its `resourceVersion`.
 async fn json_holds_all_metadata_but_the_version(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let widget = cx.given(widgets.manifest("a").with("/spec/size", 1)).await?;
     let widget = cx.given_change(&widget, "/spec/size", 2).await?;
 

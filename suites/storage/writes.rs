@@ -20,9 +20,9 @@ struct Subject {
 
 impl Subject {
     /// Set-up: an object that was applied by `author`.
-    async fn new(cx: &Context, things: &Things) -> Verdict<Self> {
-        let apply = async { cx.apply(things.sample("a")).by("author").await?.expect_success() };
-        let object = things.settled(cx.set_up("apply it, as author", apply).await?).await?;
+    async fn new(cx: &Context, kind: &KindUnderTest) -> Verdict<Self> {
+        let apply = async { cx.apply(kind.sample("a")).by("author").await?.expect_success() };
+        let object = kind.settled(cx.set_up("apply it, as author", apply).await?).await?;
         Ok(Self { key: cx.find_key(&object).await?, object })
     }
 
@@ -47,18 +47,18 @@ fn mark(value: &str) -> Value {
 
 /// A dry run of a create, an update, a patch, an apply or a delete does not reach etcd.
 async fn dry_runs_write_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let subject = Subject::new(&cx, &things).await?;
+    let kind = cx.kind().await?;
+    let subject = Subject::new(&cx, &kind).await?;
     let object = &subject.object;
 
-    for write in [cx.post(things.sample("b")), cx.apply(things.sample("b")).by("author")] {
+    for write in [cx.post(kind.sample("b")), cx.apply(kind.sample("b")).by("author")] {
         write.dry_run().await?.expect_success()?;
-        cx.etcd_key(&subject.key_of(&things.name("b"))).await?.is(Value::Null)?;
+        cx.etcd_key(&subject.key_of(&kind.name("b"))).await?.is(Value::Null)?;
     }
     for write in [
         cx.put(object.with(MARK, "2")),
         cx.merge_patch(object, mark("2")),
-        cx.apply(things.sample("a").with(MARK, "2")).by("author"),
+        cx.apply(kind.sample("a").with(MARK, "2")).by("author"),
         cx.delete(object),
     ] {
         write.dry_run().await?.expect_success()?;
@@ -70,18 +70,18 @@ async fn dry_runs_write_nothing(cx: Context) -> Verdict {
 
 /// A write that is refused, as invalid or as a conflict, does not reach etcd.
 async fn refusals_write_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let subject = Subject::new(&cx, &things).await?;
+    let kind = cx.kind().await?;
+    let subject = Subject::new(&cx, &kind).await?;
     let object = &subject.object;
     let half_of_it = json!([
         {"op": "add", "path": MARK, "value": "2"},
         {"op": "test", "path": "/metadata/name", "value": "another"},
     ]);
 
-    cx.post(things.sample("b").with(MARK, "not valid")).await?.status().is(422)?;
-    cx.etcd_key(&subject.key_of(&things.name("b"))).await?.is(Value::Null)?;
+    cx.post(kind.sample("b").with(MARK, "not valid")).await?.status().is(422)?;
+    cx.etcd_key(&subject.key_of(&kind.name("b"))).await?.is(Value::Null)?;
     for (write, status) in [
-        (cx.post(things.sample("a").with(MARK, "2")), 409),
+        (cx.post(kind.sample("a").with(MARK, "2")), 409),
         (cx.put(object.with(MARK, "2").with("/metadata/resourceVersion", "1")), 409),
         (cx.merge_patch(object, mark("not valid")), 422),
         (cx.json_patch(object, half_of_it), 422),
@@ -97,8 +97,8 @@ async fn refusals_write_nothing(cx: Context) -> Verdict {
 /// An update, a patch or an apply that changes nothing does not reach etcd, even where values are
 /// encrypted, and so never the same twice.
 async fn no_ops_write_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let subject = Subject::new(&cx, &things).await?;
+    let kind = cx.kind().await?;
+    let subject = Subject::new(&cx, &kind).await?;
     let object = &subject.object;
 
     for write in [
@@ -108,7 +108,7 @@ async fn no_ops_write_nothing(cx: Context) -> Verdict {
             object,
             json!([{"op": "test", "path": "/metadata/uid", "value": object.uid()}]),
         ),
-        cx.apply(things.sample("a")).by("author"),
+        cx.apply(kind.sample("a")).by("author"),
     ] {
         write.await?.expect_ok()?;
         subject.expect_untouched(&cx).await?;

@@ -27,12 +27,12 @@ pub fn checks() -> Vec<Check> {
 
 /// A create answers 201 with the new object, and a GET returns the same.
 async fn returns_what_it_stored(cx: Context) -> Verdict {
-    let things = cx.things().await?;
+    let kind = cx.kind().await?;
 
-    let created = cx.post(things.sample("a").with(MARK, "1")).await?.expect_created()?;
-    created.expect("/apiVersion", things.api_version())?;
-    created.expect("/kind", things.kind)?;
-    created.expect("/metadata/name", things.name("a"))?;
+    let created = cx.post(kind.sample("a").with(MARK, "1")).await?.expect_created()?;
+    created.expect("/apiVersion", kind.api_version())?;
+    created.expect("/kind", kind.kind)?;
+    created.expect("/metadata/name", kind.name("a"))?;
     created.expect(MARK, "1")?;
     created.expect("/metadata/resourceVersion", present())?;
 
@@ -52,23 +52,23 @@ async fn object_reaches_etcd(cx: Context) -> Verdict {
 
 /// A create under a name that is taken is refused with 409, and the first object stays as it is.
 async fn taken_name_is_refused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let first = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let first = kind.given("a").await?;
 
-    cx.post(things.sample("a").with(MARK, "2")).await?.expect_error(409, "AlreadyExists")?;
+    cx.post(kind.sample("a").with(MARK, "2")).await?.expect_error(409, "AlreadyExists")?;
     cx.get(&first).await?.expect_object(&first)?;
 
-    cx.post(things.sample("b")).await?.status().is(201)
+    cx.post(kind.sample("b")).await?.status().is(201)
 }
 
 /// Of several creates of one name that are sent at once, exactly one succeeds, and is the one kept.
 async fn one_of_many_racing_creates_wins(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let create = |mark| cx.post(things.sample("a").with(MARK, mark)).into_future();
+    let kind = cx.kind().await?;
+    let create = |mark| cx.post(kind.sample("a").with(MARK, mark)).into_future();
 
     let replies = try_join_all(["1", "2", "3", "4", "5"].map(create)).await?;
 
-    let kept = cx.get(&things.sample("a")).await?.expect_ok()?;
+    let kept = cx.get(&kind.sample("a")).await?.expect_ok()?;
     kept.expect(MARK, one_of(["1", "2", "3", "4", "5"]))?;
     for (reply, mark) in replies.iter().zip(1..) {
         if kept.text(MARK) == mark.to_string() {
@@ -82,21 +82,21 @@ async fn one_of_many_racing_creates_wins(cx: Context) -> Verdict {
 
 /// A create with neither `name` nor `generateName` is refused, and makes nothing.
 async fn name_is_required(cx: Context) -> Verdict {
-    let things = cx.things().await?;
+    let kind = cx.kind().await?;
 
-    cx.post(things.sample("a").without("/metadata/name")).await?.expect_error(422, "Invalid")?;
+    cx.post(kind.sample("a").without("/metadata/name")).await?.expect_error(422, "Invalid")?;
 
-    cx.post(things.sample("b")).await?.expect_created()?;
-    cx.list(&things).await?.expect_body()?.expect("/items/*/metadata/name", [things.name("b")])
+    cx.post(kind.sample("b")).await?.expect_created()?;
+    cx.list(&kind).await?.expect_body()?.expect("/items/*/metadata/name", [kind.name("b")])
 }
 
 /// An object is not found at the URL that it would have if its kind had the other scope.
 async fn object_is_only_at_its_own_url(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
-    let other_scope = Resource { namespaced: !things.namespaced, ..things.clone() };
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
+    let other_scope = Resource { namespaced: !kind.namespaced, ..kind.clone() };
 
-    cx.get(other_scope.named(&things.name("a"))).await?.status().is(404)?;
+    cx.get(other_scope.named(&kind.name("a"))).await?.status().is(404)?;
 
     cx.get(&object).await?.expect_object(&object)
 }
@@ -104,12 +104,12 @@ async fn object_is_only_at_its_own_url(cx: Context) -> Verdict {
 /// A create whose body names another namespace than its URL is refused with 400. One whose body
 /// names none is put in that of the URL.
 async fn namespace_must_match_the_url(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
-    let misplaced = things.sample("a").with("/metadata/namespace", cx.unique("other"));
+    let kind = cx.kind().await?.if_namespaced()?;
+    let misplaced = kind.sample("a").with("/metadata/namespace", cx.unique("other"));
 
     cx.post(&misplaced).await?.expect_error(400, "BadRequest")?;
 
-    let created = cx.post(things.sample("a")).await?.expect_created()?;
+    let created = cx.post(kind.sample("a")).await?.expect_created()?;
     created.expect("/metadata/namespace", cx.namespace())
 }
 
@@ -124,8 +124,8 @@ async fn cluster_wide_object_has_no_namespace(cx: Context) -> Verdict {
 
 /// A create whose `kind` or `apiVersion` is not that of its URL is refused.
 async fn kind_must_match_the_url(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let sample = things.sample("a");
+    let kind = cx.kind().await?;
+    let sample = kind.sample("a");
 
     cx.post(sample.with("/kind", "Endpoints")).await?.status().is(one_of([400, 422]))?;
     cx.post(sample.with("/apiVersion", "example.test/v9"))
@@ -152,14 +152,14 @@ async fn reply_has_kind_and_version(cx: Context) -> Verdict {
 
 /// A create that carries a `resourceVersion` is refused, so a saved copy must be cleaned of it.
 async fn resource_version_is_refused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let version = things.given("a").await?.version();
+    let kind = cx.kind().await?;
+    let version = kind.given("a").await?.version();
 
-    let refusal = cx.post(things.sample("b").with("/metadata/resourceVersion", version)).await?;
+    let refusal = cx.post(kind.sample("b").with("/metadata/resourceVersion", version)).await?;
     cx.observe("status", "How is a create with a resourceVersion refused?", refusal.code());
     refusal.status().is(one_of([400, 422, 500]))?;
 
-    expect_absent(&cx, &things.sample("b")).await
+    expect_absent(&cx, &kind.sample("b")).await
 }
 
 /// A create takes one object. A list of them is refused, and none of its items is made.

@@ -25,19 +25,19 @@ fn on_condition(preconditions: Value) -> Value {
 /// After a delete, the object cannot be read, listed or deleted again. One whose name merely
 /// starts with the same letters stays.
 async fn removes_only_its_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (doomed, neighbour) = (things.given("a").await?, things.given("ab").await?);
+    let kind = cx.kind().await?;
+    let (doomed, neighbour) = (kind.given("a").await?, kind.given("ab").await?);
 
     cx.delete(&doomed).await?.status().is(200)?;
 
     expect_absent(&cx, &doomed).await?;
     cx.delete(&doomed).await?.expect_error(404, "NotFound")?;
-    cx.list(&things).await?.expect_body()?.expect("/items/*/metadata/uid", [neighbour.uid()])
+    cx.list(&kind).await?.expect_body()?.expect("/items/*/metadata/uid", [neighbour.uid()])
 }
 
 /// A delete that succeeds answers with a `Status` that says so.
 async fn answers_with_a_status(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     let reply = cx.delete(&object).await?.expect_body()?;
 
@@ -50,10 +50,10 @@ async fn answers_with_a_status(cx: Context) -> Verdict {
 /// A delete for the UID of an earlier object is refused with 409, and spares the one that now has
 /// the name.
 async fn uid_precondition_is_binding(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let earlier = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let earlier = kind.given("a").await?;
     cx.given_deleted(&earlier).await?;
-    let current = things.given("a").await?;
+    let current = kind.given("a").await?;
     let delete = |of: &Object| cx.delete(of).options(on_condition(json!({"uid": of.uid()})));
 
     delete(&earlier).await?.expect_error(409, "Conflict")?;
@@ -66,7 +66,7 @@ async fn uid_precondition_is_binding(cx: Context) -> Verdict {
 /// A delete for an outdated `resourceVersion` is refused with 409, and does not even mark the
 /// object.
 async fn version_precondition_is_binding(cx: Context) -> Verdict {
-    let stale = cx.things().await?.given("a").await?;
+    let stale = cx.kind().await?.given("a").await?;
     let current = cx.given_change(&stale, MARK, "2").await?;
     let delete =
         |of: &Object| cx.delete(of).options(on_condition(json!({"resourceVersion": of.version()})));
@@ -97,7 +97,7 @@ async fn both_preconditions_must_hold(cx: Context) -> Verdict {
 
 /// A delete with an unknown `propagationPolicy`, in its body or its query, is refused.
 async fn unknown_propagation_policy_is_refused(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     let in_body = cx.delete(&object).options(json!({"propagationPolicy": "Sideways"}));
     in_body.await?.expect_error(422, "Invalid")?;

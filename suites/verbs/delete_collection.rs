@@ -30,37 +30,37 @@ async fn names_left(cx: &Context, resource: &Resource) -> Verdict<Seen> {
 
 /// With a label selector, only the objects that match it are deleted.
 async fn label_selector_narrows_it(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
+    let kind = cx.kind().await?.if_namespaced()?;
     for (name, mark) in [("a", "doomed"), ("b", "spared"), ("c", "doomed")] {
-        cx.given(things.sample(name).with(MARK, mark)).await?;
+        cx.given(kind.sample(name).with(MARK, mark)).await?;
     }
 
-    cx.delete_collection(&things).labelled("mark=doomed").await?.status().is(200)?;
+    cx.delete_collection(&kind).labelled("mark=doomed").await?.status().is(200)?;
 
-    names_left(&cx, &things).await?.is([things.name("b")])
+    names_left(&cx, &kind).await?.is([kind.name("b")])
 }
 
 /// With a field selector, only the objects that match it are deleted.
 async fn field_selector_narrows_it(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
-    cx.given(things.sample("a")).await?;
-    cx.given(things.sample("b")).await?;
+    let kind = cx.kind().await?.if_namespaced()?;
+    cx.given(kind.sample("a")).await?;
+    cx.given(kind.sample("b")).await?;
 
-    cx.delete_collection(&things).only(&things.name("a")).await?.status().is(200)?;
+    cx.delete_collection(&kind).only(&kind.name("a")).await?.status().is(200)?;
 
-    names_left(&cx, &things).await?.is([things.name("b")])
+    names_left(&cx, &kind).await?.is([kind.name("b")])
 }
 
 /// A dry run of a delete-collection succeeds, and leaves every object as it is.
 async fn dry_run_deletes_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?.if_namespaced()?;
-    let object = things.given("a").await?;
+    let kind = cx.kind().await?.if_namespaced()?;
+    let object = kind.given("a").await?;
 
-    cx.delete_collection(&things).dry_run().await?.status().is(200)?;
-    cx.delete_collection(&things).options(json!({"dryRun": ["All"]})).await?.status().is(200)?;
+    cx.delete_collection(&kind).dry_run().await?.status().is(200)?;
+    cx.delete_collection(&kind).options(json!({"dryRun": ["All"]})).await?.status().is(200)?;
     cx.get(&object).await?.expect_object(&object)?;
 
-    cx.delete_collection(&things).await?.status().is(200)?;
+    cx.delete_collection(&kind).await?.status().is(200)?;
     expect_absent(&cx, &object).await
 }
 

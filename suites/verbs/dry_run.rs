@@ -37,14 +37,14 @@ pub fn checks() -> Vec<Check> {
 /// A create under dry run answers 201 with the object that a real one makes, defaults and all. The
 /// name stays free, and watchers see nothing.
 async fn create_is_not_stored(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let since = things.given("first").await?.version();
-    let watch = cx.watch(&things).version(since).await?.expect_open()?;
+    let kind = cx.kind().await?;
+    let since = kind.given("first").await?.version();
+    let watch = cx.watch(&kind).version(since).await?.expect_open()?;
 
-    let predicted = cx.post(things.sample("a")).dry_run().await?.expect_created()?;
+    let predicted = cx.post(kind.sample("a")).dry_run().await?.expect_created()?;
     expect_absent(&cx, &predicted).await?;
 
-    let real = cx.post(things.sample("a")).await?.expect_created()?;
+    let real = cx.post(kind.sample("a")).await?.expect_created()?;
     // Some kinds have generated values in their spec, and those may differ.
     unpromised(expect_same_intent(&predicted, &real))?;
     watch.expect("ADDED", &real).await
@@ -52,9 +52,9 @@ async fn create_is_not_stored(cx: Context) -> Verdict {
 
 /// A change under dry run is returned and not stored.
 async fn change_is_not_stored(cx: Context, way: Way) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
-    let watch = cx.watch(&things).version(object.version()).await?.expect_open()?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
+    let watch = cx.watch(&kind).version(object.version()).await?.expect_open()?;
 
     let predicted = way.set(&cx, &object, MARK, "2").dry_run().await?.expect_ok()?;
     predicted.expect(MARK, "2")?;
@@ -78,8 +78,8 @@ async fn strategic_patch_is_not_stored(cx: Context) -> Verdict {
 /// Under dry run, an apply or an update of a missing object answers as the real one does, and
 /// creates nothing.
 async fn apply_and_update_create_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (applied, put) = (things.sample("a"), things.sample("b"));
+    let kind = cx.kind().await?;
+    let (applied, put) = (kind.sample("a"), kind.sample("b"));
 
     cx.apply(&applied).by("applier").dry_run().await?.status().is(201)?;
     expect_absent(&cx, &applied).await?;
@@ -93,9 +93,9 @@ async fn apply_and_update_create_nothing(cx: Context) -> Verdict {
 /// A delete under dry run succeeds and leaves the object unmarked, whether it asks in its query or
 /// in its options.
 async fn delete_is_not_carried_out(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
-    let watch = cx.watch(&things).version(object.version()).await?.expect_open()?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
+    let watch = cx.watch(&kind).version(object.version()).await?.expect_open()?;
 
     cx.delete(&object).dry_run().await?.status().is(200)?;
     cx.delete(&object).options(json!({"dryRun": ["All"]})).await?.status().is(200)?;
@@ -120,12 +120,12 @@ async fn delete_with_a_body_heeds_the_query(cx: Context) -> Verdict {
 /// A dry run is refused as the real request would be: for a taken name, a missing object, invalid
 /// content or an outdated version.
 async fn predicts_refusals(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let stale = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let stale = kind.given("a").await?;
     let current = cx.given_change(&stale, MARK, "2").await?;
-    let missing = things.sample("b");
+    let missing = kind.sample("b");
 
-    cx.post(things.sample("a")).dry_run().await?.expect_error(409, "AlreadyExists")?;
+    cx.post(kind.sample("a")).dry_run().await?.expect_error(409, "AlreadyExists")?;
     cx.post(missing.with(MARK, BAD_LABEL)).dry_run().await?.expect_error(422, "Invalid")?;
     cx.merge_patch(&missing, json!({})).dry_run().await?.expect_error(404, "NotFound")?;
     cx.delete(&missing).dry_run().await?.expect_error(404, "NotFound")?;
@@ -137,7 +137,7 @@ async fn predicts_refusals(cx: Context) -> Verdict {
 
 /// A delete under dry run is refused with 409 if its UID or `resourceVersion` precondition fails.
 async fn predicts_failed_preconditions(cx: Context) -> Verdict {
-    let stale = cx.things().await?.given("a").await?;
+    let stale = cx.kind().await?.given("a").await?;
     let current = cx.given_change(&stale, MARK, "2").await?;
     let delete =
         |it: Value| cx.delete(&current).options(json!({"dryRun": ["All"], "preconditions": it}));
@@ -152,12 +152,12 @@ async fn predicts_failed_preconditions(cx: Context) -> Verdict {
 
 /// `dryRun=true` and `dryRun=all` are refused. They are not taken for real requests.
 async fn unknown_value_is_refused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
     let refused = || one_of([400, 422]);
 
     for value in ["true", "all"] {
-        cx.post(things.sample("b")).query("dryRun", value).await?.status().is(refused())?;
+        cx.post(kind.sample("b")).query("dryRun", value).await?.status().is(refused())?;
         for way in [Way::Update, Way::MergePatch] {
             way.set(&cx, &object, MARK, "2").query("dryRun", value).await?.status().is(refused())?;
         }
@@ -165,7 +165,7 @@ async fn unknown_value_is_refused(cx: Context) -> Verdict {
     }
 
     cx.get(&object).await?.expect_object(&object)?;
-    cx.post(things.sample("b")).await?.status().is(201)
+    cx.post(kind.sample("b")).await?.status().is(201)
 }
 
 /// `dryRun` with no value asks for no dry run: the request is carried out.

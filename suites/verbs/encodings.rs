@@ -31,25 +31,25 @@ fn lookalikes() -> Value {
 
 /// A get or a list in YAML has what one in JSON has, down to strings that look like numbers.
 async fn yaml_answer_is_the_same_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = cx.given(things.sample("a").with("/metadata/annotations", lookalikes())).await?;
-    let object = things.settled(object).await?;
+    let kind = cx.kind().await?;
+    let object = cx.given(kind.sample("a").with("/metadata/annotations", lookalikes())).await?;
+    let object = kind.settled(object).await?;
 
     let read = cx.get(&object).accept(YAML).await?;
     read.media_type().is(YAML)?;
     read.expect_object(&object)?;
 
-    let list = cx.list(&things).accept(YAML).await?;
+    let list = cx.list(&kind).accept(YAML).await?;
     list.media_type().is(YAML)?;
     list.expect_body()?.expect("/items/*/metadata", [object.at("/metadata")])
 }
 
 /// A create and an update may be sent in YAML.
 async fn yaml_body_creates_and_updates(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let sample = things.sample("a").with("/metadata/annotations", lookalikes());
+    let kind = cx.kind().await?;
+    let sample = kind.sample("a").with("/metadata/annotations", lookalikes());
 
-    let created = things.settled(cx.post(&sample).in_yaml().await?.expect_created()?).await?;
+    let created = kind.settled(cx.post(&sample).in_yaml().await?.expect_created()?).await?;
     cx.put(created.with(MARK, "2")).in_yaml().await?.expect_ok()?;
 
     let read = cx.get(&sample).await?.expect_ok()?;
@@ -116,7 +116,7 @@ async fn refusal_comes_in_the_accepted_encoding(cx: Context) -> Verdict {
 
 /// A custom resource is not served in protobuf. A client that also accepts JSON gets that.
 async fn custom_resource_has_no_protobuf(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let widget = cx.given(widgets.manifest("a")).await?;
 
     cx.get(&widget).accept(PROTOBUF).await?.status().is(406)?;

@@ -28,57 +28,57 @@ fn expect_status(reply: &Reply, code: u16, reason: &str) -> Verdict {
 }
 
 /// Expects the details, which are optional, to say which object was meant.
-fn expect_details(reply: &Reply, things: &Things, kind: &str) -> Verdict {
-    unpromised(reply.expect("/details/name", things.name("a")))?;
-    unpromised(reply.expect("/details/kind", kind))?;
-    let group = if things.group.is_empty() { absent() } else { (&things.group).into() };
+fn expect_details(reply: &Reply, kind: &KindUnderTest, named: &str) -> Verdict {
+    unpromised(reply.expect("/details/name", kind.name("a")))?;
+    unpromised(reply.expect("/details/kind", named))?;
+    let group = if kind.group.is_empty() { absent() } else { (&kind.group).into() };
     unpromised(reply.expect("/details/group", group))
 }
 
 /// A get, a patch and a delete of a missing object each answer with a `Status` of `NotFound`.
 async fn not_found_names_the_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let missing = things.sample("a");
+    let kind = cx.kind().await?;
+    let missing = kind.sample("a");
 
     let patch = json!({}).with(MARK, "2");
     for request in [cx.merge_patch(&missing, patch), cx.delete(&missing), cx.get(&missing)] {
         let refusal = request.await?;
         expect_status(&refusal, 404, "NotFound")?;
-        expect_details(&refusal, &things, things.plural)?;
+        expect_details(&refusal, &kind, kind.plural)?;
     }
 
-    cx.get(&things.given("a").await?).await?.status().is(200)
+    cx.get(&kind.given("a").await?).await?.status().is(200)
 }
 
 /// Two reasons share the code 409: `AlreadyExists` for a taken name, and `Conflict` for a stale
 /// write.
 async fn conflicts_name_the_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let stale = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let stale = kind.given("a").await?;
     cx.put(stale.with(MARK, "2")).await?.expect_ok()?;
 
-    let taken = cx.post(things.sample("a")).await?;
+    let taken = cx.post(kind.sample("a")).await?;
     expect_status(&taken, 409, "AlreadyExists")?;
-    expect_details(&taken, &things, things.plural)?;
+    expect_details(&taken, &kind, kind.plural)?;
 
     let conflict = cx.put(stale.with(MARK, "3")).await?;
     expect_status(&conflict, 409, "Conflict")?;
-    expect_details(&conflict, &things, things.plural)
+    expect_details(&conflict, &kind, kind.plural)
 }
 
 /// An invalid object gets a `Status` of `Invalid`, with a cause for each of its faults.
 async fn invalid_lists_its_causes(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let twice_wrong = things.sample("a").with(MARK, BAD_LABEL).with(&annotation(BAD_LABEL), "1");
+    let kind = cx.kind().await?;
+    let twice_wrong = kind.sample("a").with(MARK, BAD_LABEL).with(&annotation(BAD_LABEL), "1");
 
     let refusal = cx.post(twice_wrong).await?;
 
     expect_status(&refusal, 422, "Invalid")?;
-    expect_details(&refusal, &things, things.kind)?;
+    expect_details(&refusal, &kind, kind.kind)?;
     let fields = ["metadata.labels", "metadata.annotations"];
     refusal.expect_invalid(&fields.map(|field| ("FieldValueInvalid", field)))?;
     unpromised(refusal.expect("/details/causes/0/message", present()))?;
-    cx.post(things.sample("a")).await?.status().is(201)
+    cx.post(kind.sample("a")).await?.status().is(201)
 }
 
 /// A cause gives its field as JavaScript would reach it, with the index of each item on the way.
@@ -98,7 +98,7 @@ async fn cause_has_the_path_of_its_field(cx: Context) -> Verdict {
 
 /// A body that is cut short, is no object, or has more after the object is refused with 400.
 async fn malformed_body_is_a_bad_request(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
     let whole = cx.body_of(&sample).to_string();
 
     for text in [&whole[..whole.len() - 1], &format!("[{whole}]"), &format!("{whole}{whole}")] {
@@ -111,7 +111,7 @@ async fn malformed_body_is_a_bad_request(cx: Context) -> Verdict {
 /// A POST to an object's own URL does not change it. A built-in kind refuses the method with 405,
 /// and a custom one takes it for a create.
 async fn post_to_an_object_is_no_update(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let changed = object.with(MARK, "2");
 
     let as_new = changed.without("/metadata/resourceVersion").json;

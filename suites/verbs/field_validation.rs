@@ -43,7 +43,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A create with an unknown field is refused with 400 under `Strict`, and makes nothing.
 async fn strict_create_is_refused(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
 
     let refusal = cx.post(sample.with(UNKNOWN, "red")).validation("Strict").await?;
     refusal.expect_error(400, "BadRequest")?;
@@ -53,7 +53,7 @@ async fn strict_create_is_refused(cx: Context) -> Verdict {
 
 /// A change with an unknown field is refused under `Strict`.
 async fn strict_change_is_refused(cx: Context, way: Way) -> Verdict {
-    let first = cx.things().await?.given("a").await?;
+    let first = cx.kind().await?.given("a").await?;
     let object = way.set(&cx, &first, MARK, "2").validation("Strict").await?.expect_ok()?;
 
     let fields = [(MARK, json!("3")), (UNKNOWN, json!("red"))];
@@ -78,8 +78,8 @@ async fn strict_strategic_patch_is_refused(cx: Context) -> Verdict {
 /// Sends an unknown field by a create, an update and both plain patches, and expects each to
 /// succeed without it, and with this many more `warnings` than a valid object gets.
 async fn expect_dropped(cx: &Context, level: Option<&str>, warnings: usize) -> Verdict {
-    let things = cx.things().await?;
-    let usual = cx.post(things.sample("valid")).await?.warnings();
+    let kind = cx.kind().await?;
+    let usual = cx.post(kind.sample("valid")).await?.warnings();
     let send = async |call: Call<'_>| {
         let reply = if let Some(level) = level { call.validation(level) } else { call }.await?;
         let object = reply.expect_success()?;
@@ -94,8 +94,8 @@ async fn expect_dropped(cx: &Context, level: Option<&str>, warnings: usize) -> V
             .map(|()| object)
     };
 
-    let created = send(cx.post(things.sample("a").with(UNKNOWN, "red"))).await?;
-    let object = things.settled(created).await?;
+    let created = send(cx.post(kind.sample("a").with(UNKNOWN, "red"))).await?;
+    let object = kind.settled(created).await?;
     for way in [Way::Update, Way::MergePatch, Way::JsonPatch] {
         let fields = [(MARK, json!(way.id())), (UNKNOWN, json!("red"))];
         send(way.set_all(cx, &object, &fields)).await?.expect(MARK, way.id())?;
@@ -124,7 +124,7 @@ async fn ignore_is_silent(cx: Context) -> Verdict {
 
 /// A key that is given twice is refused under `Strict`, and warned of under `Warn`.
 async fn duplicate_is_refused_or_warned_of(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a").with(MARK, "last");
+    let sample = cx.kind().await?.sample("a").with(MARK, "last");
     let text = cx.body_of(&sample).to_string().replace(r#""mark":"#, r#""mark":"first","mark":"#);
     let create = |level| cx.post(&sample).raw(JSON, &*text).validation(level);
 
@@ -137,7 +137,7 @@ async fn duplicate_is_refused_or_warned_of(cx: Context) -> Verdict {
 
 /// A value of the wrong type is refused with 400, even under `Ignore`.
 async fn wrong_type_is_refused_at_every_level(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
 
     for level in ["Ignore", "Warn", "Strict"] {
         let not_a_list = sample.with("/metadata/finalizers", HOLD).with(UNKNOWN, "red");

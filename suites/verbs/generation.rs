@@ -21,7 +21,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A new object's `generation` is not the one that it was sent with.
 async fn create_cannot_choose_it(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
 
     let created = cx.post(sample.with(GENERATION, 77)).await?.expect_created()?;
 
@@ -31,7 +31,7 @@ async fn create_cannot_choose_it(cx: Context) -> Verdict {
 
 /// An update, a patch or an apply that carries another `generation` leaves it as it was.
 async fn write_cannot_choose_it(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     for way in Way::ALL {
         unpromised(way.set(&cx, &object, GENERATION, 77).await?.status().is(200))?;
@@ -42,7 +42,7 @@ async fn write_cannot_choose_it(cx: Context) -> Verdict {
 
 /// A change of labels or finalizers is no change of desired state.
 async fn ignores_labels(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let fields = [(MARK, json!("2")), ("/metadata/finalizers", json!([HOLD]))];
 
     let changed = Way::MergePatch.set_all(&cx, &object, &fields).await?.expect_ok()?;

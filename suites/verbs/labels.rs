@@ -33,8 +33,8 @@ async fn annotation_keys(cx: Context) -> Verdict {
 }
 
 async fn expect_keys(cx: &Context, map: &str) -> Verdict {
-    let things = cx.things().await?;
-    let with = |key: &str| things.sample("a").with(&format!("/metadata/{map}"), json!({key: "1"}));
+    let kind = cx.kind().await?;
+    let with = |key: &str| kind.sample("a").with(&format!("/metadata/{map}"), json!({key: "1"}));
     let (name, prefix) = ("n".repeat(63), ["p"; 127].join("."));
 
     for key in [
@@ -53,14 +53,14 @@ async fn expect_keys(cx: &Context, map: &str) -> Verdict {
     }
 
     let good = json!({format!("{prefix}/{name}"): "1", "0": "1", "A-b_c.D": "1"});
-    let created = cx.post(things.sample("a").with(&format!("/metadata/{map}"), &good)).await?;
+    let created = cx.post(kind.sample("a").with(&format!("/metadata/{map}"), &good)).await?;
     created.expect_created()?.expect(&format!("/metadata/{map}"), including(good))
 }
 
 /// A label's value is empty, or up to 63 letters, digits, `-`, `_` and `.`, with a letter or a
 /// digit at each end.
 async fn label_values(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
 
     for value in [&"v".repeat(64), "-a", "a.", "a b", "a/b", "é"] {
         cx.post(sample.with(MARK, value)).await?.expect_error(422, "Invalid")?;
@@ -79,7 +79,7 @@ async fn annotation_values_are_any_text(cx: Context) -> Verdict {
         "space": " a\tb\r\n",
         "unicode": "é 日本 🙂 \u{0} \u{2028}",
     });
-    let sample = cx.things().await?.sample("a").with("/metadata/annotations", &notes);
+    let sample = cx.kind().await?.sample("a").with("/metadata/annotations", &notes);
 
     cx.post(&sample).await?.expect_created()?;
 
@@ -88,7 +88,7 @@ async fn annotation_values_are_any_text(cx: Context) -> Verdict {
 
 /// A label or an annotation whose value is a number or a boolean is refused, and not converted.
 async fn values_are_strings(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
     let refused = || one_of([400, 422]);
 
     cx.post(sample.with(MARK, 1)).await?.status().is(refused())?;

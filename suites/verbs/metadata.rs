@@ -25,7 +25,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A create ignores the `uid`, `creationTimestamp` and `deletionTimestamp` that it is sent.
 async fn create_overwrites_system_fields(cx: Context) -> Verdict {
-    let forged = (cx.things().await?.sample("a"))
+    let forged = (cx.kind().await?.sample("a"))
         .with("/metadata/uid", STRANGE_UID)
         .with(CREATED, LONG_AGO)
         .with(DELETED, LONG_AGO)
@@ -43,7 +43,7 @@ async fn create_overwrites_system_fields(cx: Context) -> Verdict {
 /// The name of a deleted object can be used again. The new object has another UID, and nothing of
 /// the old one.
 async fn reused_name_gets_a_new_uid(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
     let earlier = cx.given(sample.with(MARK, "1")).await?;
     cx.given_deleted(&earlier).await?;
 
@@ -75,7 +75,7 @@ async fn uids_are_distinct_uuids(cx: Context) -> Verdict {
 
 /// A write that carries another `uid` is refused, so a client can make sure of its target.
 async fn uid_cannot_change(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let for_uid = |uid: &str| [("/metadata/uid", json!(uid)), (MARK, json!("2"))];
 
     for way in Way::ALL {
@@ -88,7 +88,7 @@ async fn uid_cannot_change(cx: Context) -> Verdict {
 
 /// A write that carries another `creationTimestamp` leaves it as it was.
 async fn creation_time_cannot_change(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     for way in Way::ALL {
         let backdated = [(CREATED, json!(LONG_AGO)), (MARK, json!(way.id()))];
@@ -101,8 +101,8 @@ async fn creation_time_cannot_change(cx: Context) -> Verdict {
 
 /// No update, patch or apply can set `deletionTimestamp`. Only a delete does that.
 async fn deletion_time_cannot_be_set(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
 
     for way in Way::ALL {
         unpromised(way.set(&cx, &object, DELETED, LONG_AGO).await?.expect_error(422, "Invalid"))?;
@@ -114,7 +114,7 @@ async fn deletion_time_cannot_be_set(cx: Context) -> Verdict {
 
 /// An update that leaves out `uid` and `creationTimestamp` does not clear or renew them.
 async fn update_keeps_system_fields_that_it_omits(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     cx.put(object.with(MARK, "2").without("/metadata/uid").without(CREATED)).await?.expect_ok()?;
 

@@ -49,7 +49,7 @@ async fn dns_subdomain(cx: Context) -> Verdict {
 
 /// A custom resource's name is held to the same rule as a ConfigMap's.
 async fn custom_resource_is_a_dns_subdomain(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     expect_subdomain_names(&cx, widgets.manifest("")).await
 }
 
@@ -105,11 +105,11 @@ async fn are_unique_only_within_a_kind_and_namespace(cx: Context) -> Verdict {
 
 /// Each create with a `generateName` makes a new object, whose name is that prefix and more.
 async fn generated_ones_differ_and_keep_the_prefix(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let prefix = things.name("a-");
+    let kind = cx.kind().await?;
+    let prefix = kind.name("a-");
 
-    let first = cx.post_generated(things.sample("a-")).await?.expect_created()?;
-    let second = cx.post_generated(things.sample("a-")).await?.expect_created()?;
+    let first = cx.post_generated(kind.sample("a-")).await?.expect_created()?;
+    let second = cx.post_generated(kind.sample("a-")).await?.expect_created()?;
 
     first.derive("the name without its suffix", |_| stem(&first, prefix.len())).is(&prefix)?;
     second.expect("/metadata/name", not(first.at("/metadata/name")))?;
@@ -126,10 +126,10 @@ fn stem(object: &Object, length: usize) -> Option<String> {
 
 /// `generateName` is ignored where there is a `name`, so a second create conflicts.
 async fn given_name_wins_over_a_prefix(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let both = things.sample("a").with("/metadata/generateName", things.name("b-"));
+    let kind = cx.kind().await?;
+    let both = kind.sample("a").with("/metadata/generateName", kind.name("b-"));
 
-    cx.post(&both).await?.expect_created()?.expect("/metadata/name", things.name("a"))?;
+    cx.post(&both).await?.expect_created()?.expect("/metadata/name", kind.name("a"))?;
 
     cx.post(&both).await?.expect_error(409, "AlreadyExists")
 }

@@ -23,7 +23,7 @@ pub fn checks() -> Vec<Check> {
 
 /// A request that accepts anything, or states no preference, is answered in JSON.
 async fn json_is_the_default(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
 
     for anything in ["*/*", ""] {
         let reply = cx.get(&object).accept(anything).await?;
@@ -35,11 +35,11 @@ async fn json_is_the_default(cx: Context) -> Verdict {
 
 /// A get or a list that accepts only types that the server lacks is refused with 406.
 async fn unknown_accept_is_refused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
 
     cx.get(&object).accept("application/xml").await?.status().is(406)?;
-    cx.list(&things).accept("application/xml, text/html").await?.status().is(406)?;
+    cx.list(&kind).accept("application/xml, text/html").await?.status().is(406)?;
 
     cx.get(&object).accept("application/xml, application/json").await?.expect_object(&object)
 }
@@ -80,7 +80,7 @@ async fn quality_outranks_order(cx: Context) -> Verdict {
 
 /// A body of a type that the server lacks is refused with 415, even if it would parse as JSON.
 async fn unknown_content_type_is_refused(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
 
     for media_type in ["text/plain", "application/x-www-form-urlencoded"] {
         cx.post(&sample)
@@ -107,7 +107,7 @@ async fn charset_parameter_is_allowed(cx: Context) -> Verdict {
 
 /// The content type is what says which kind a patch is, so one sent as plain JSON is refused.
 async fn patch_needs_a_patch_type(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let patch = || cx.merge_patch(&object, json!({}).with(MARK, "2"));
 
     let refusal = patch().content_type(JSON).await?;

@@ -28,14 +28,14 @@ fn expect_meta_kind(body: &Seen, kind: &str) -> Verdict {
 
 /// A list as a Table has a row for each object, with its name first and a cell for each column.
 async fn table_has_a_row_for_each_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.given(things.sample("a")).await?;
-    cx.given(things.sample("b")).await?;
+    let kind = cx.kind().await?;
+    cx.given(kind.sample("a")).await?;
+    cx.given(kind.sample("b")).await?;
 
-    let table = cx.list(&things).accept(&json_as("Table")).await?.expect_body()?;
+    let table = cx.list(&kind).accept(&json_as("Table")).await?.expect_body()?;
 
     expect_meta_kind(&table, "Table")?;
-    table.expect("/rows/*/cells/0", any_order([things.name("a"), things.name("b")]))?;
+    table.expect("/rows/*/cells/0", any_order([kind.name("a"), kind.name("b")]))?;
     table.count("/rows/0/cells").is(table.count("/columnDefinitions").json())?;
     unpromised(
         table.expect("/columnDefinitions/0", including(json!({"name": "Name", "format": "name"}))),
@@ -98,8 +98,8 @@ async fn table_is_paged_and_filtered_like_a_list(cx: Context) -> Verdict {
 
 /// A metadata-only get or list has all of each object's metadata, and nothing else of it.
 async fn metadata_comes_without_the_rest(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let object = things.given("a").await?;
+    let kind = cx.kind().await?;
+    let object = kind.given("a").await?;
     let partial = json!({
         "apiVersion": "meta.k8s.io/v1",
         "kind": "PartialObjectMetadata",
@@ -108,8 +108,7 @@ async fn metadata_comes_without_the_rest(cx: Context) -> Verdict {
 
     cx.get(&object).accept(&json_as("PartialObjectMetadata")).await?.expect_body()?.is(&partial)?;
 
-    let list =
-        cx.list(&things).accept(&json_as("PartialObjectMetadataList")).await?.expect_body()?;
+    let list = cx.list(&kind).accept(&json_as("PartialObjectMetadataList")).await?.expect_body()?;
     expect_meta_kind(&list, "PartialObjectMetadataList")?;
     list.expect("/items", [partial])?;
     list.expect("/metadata/resourceVersion", present())
@@ -117,7 +116,7 @@ async fn metadata_comes_without_the_rest(cx: Context) -> Verdict {
 
 /// Metadata alone can be had in protobuf, even of a custom resource.
 async fn metadata_comes_in_protobuf_for_any_kind(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let protobuf = json_as("PartialObjectMetadata").replace("json", "vnd.kubernetes.protobuf");
 
     let reply = cx.get(&object).accept(&protobuf).await?;

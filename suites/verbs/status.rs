@@ -83,11 +83,9 @@ impl Halved {
                     status: ("/status/conditions", json!([condition])),
                 }
             }
-            Self::Widgets => {
-                Subject::widget(cx.define_shared(Kind::widgets()).await?.manifest("a"))
-            }
+            Self::Widgets => Subject::widget(cx.define_shared(Crd::widgets()).await?.manifest("a")),
             Self::ClusterWidgets => {
-                let widgets = cx.define_shared(Kind::widgets().cluster_wide()).await?;
+                let widgets = cx.define_shared(Crd::widgets().cluster_wide()).await?;
                 Subject::widget(widgets.manifest(&cx.unique("a")))
             }
         })

@@ -17,10 +17,10 @@ pub fn checks() -> Vec<Check> {
 
 /// An update stores what it is sent. A label or an annotation that it leaves out is gone.
 async fn clears_what_it_leaves_out(cx: Context) -> Verdict {
-    let things = cx.things().await?;
+    let kind = cx.kind().await?;
     let (label, note) = ("/metadata/labels/old", annotation("old"));
-    let first = cx.given(things.sample("a").with(label, "1").with(&note, "1")).await?;
-    let first = things.settled(first).await?;
+    let first = cx.given(kind.sample("a").with(label, "1").with(&note, "1")).await?;
+    let first = kind.settled(first).await?;
 
     let updated = cx.put(first.with(MARK, "2").without(label).without(&note)).await?.expect_ok()?;
 
@@ -34,7 +34,7 @@ async fn clears_what_it_leaves_out(cx: Context) -> Verdict {
 /// An update of a name that does not exist either creates the object with 201, or fails with 404
 /// and creates nothing. Each kind makes its own choice.
 async fn of_a_missing_object_creates_it_or_fails(cx: Context) -> Verdict {
-    let sample = cx.things().await?.sample("a");
+    let sample = cx.kind().await?.sample("a");
 
     let reply = cx.put(&sample).await?;
     cx.observe("status", "What does an update of a missing object answer?", reply.code());
@@ -50,7 +50,7 @@ async fn of_a_missing_object_creates_it_or_fails(cx: Context) -> Verdict {
 /// Sending back a copy of an object that has since been deleted does not bring it back, even for a
 /// kind that an update can create.
 async fn never_revives_a_deleted_object(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let copy = cx.put(object.with(MARK, "1")).await?.expect_ok()?;
     cx.given_deleted(&object).await?;
 
@@ -61,9 +61,9 @@ async fn never_revives_a_deleted_object(cx: Context) -> Verdict {
 
 /// A write whose body names another object than its URL is refused, and changes neither.
 async fn name_cannot_change(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (a, b) = (things.given("a").await?, things.given("b").await?);
-    let as_b = [("/metadata/name", json!(things.name("b"))), (MARK, json!("2"))];
+    let kind = cx.kind().await?;
+    let (a, b) = (kind.given("a").await?, kind.given("b").await?);
+    let as_b = [("/metadata/name", json!(kind.name("b"))), (MARK, json!("2"))];
 
     for way in Way::ALL {
         way.set_all(&cx, &a, &as_b).await?.status().is(one_of([400, 422]))?;
@@ -92,7 +92,7 @@ async fn namespace_cannot_change(cx: Context) -> Verdict {
 /// An update, a patch or an apply with one invalid part is refused with 422, and its valid parts
 /// are not stored.
 async fn invalid_change_is_refused_whole(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let fields = [(MARK, json!("2")), ("/metadata/labels/bad", json!(BAD_LABEL))];
 
     for way in Way::ALL {

@@ -38,7 +38,7 @@ async fn expect_to_resume(cx: &Context, quiet: &Object, version: &str) -> Verdic
 
 /// A watch that does not set `allowWatchBookmarks` gets changes and nothing else.
 async fn only_sent_when_asked_for(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let (quiet, busy) = quiet_and_busy(&cx, &widgets).await?;
     let changed = cx.given_change(&quiet, "/spec/size", 1).await?;
     let watch = cx.watch(&widgets).only("quiet").version(busy.version());
@@ -71,7 +71,7 @@ async fn resuming_from_one_misses_nothing(cx: Context) -> Verdict {
 
 /// Shortly before its timeout, a watch gets a BOOKMARK that holds only a version, to resume from.
 async fn one_comes_before_the_timeout(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let (quiet, busy) = quiet_and_busy(&cx, &widgets).await?;
     // Other checks' Widgets can earn the bookmark at any time, so it is held only to this change.
     let changed = cx.given_change(&busy, "/spec/size", 1).await?;

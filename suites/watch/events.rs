@@ -56,7 +56,7 @@ async fn every_way_to_change_is_one_modified(cx: Context) -> Verdict {
 
 /// A write to the status subresource is a MODIFIED of the whole object.
 async fn status_write_is_a_change(cx: Context) -> Verdict {
-    let widgets = cx.define_shared(Kind::widgets()).await?;
+    let widgets = cx.define_shared(Crd::widgets()).await?;
     let object = cx.given(widget(&widgets, "a")).await?;
     let watch = watch_after(&cx, &object).await?;
 
@@ -87,7 +87,7 @@ async fn scale_write_is_a_change_of_the_parent(cx: Context) -> Verdict {
 
 /// A DELETED event has the object as it last was, under a version of its own.
 async fn deleted_carries_the_last_state(cx: Context) -> Verdict {
-    let first = cx.things().await?.given_to_delete("a").await?;
+    let first = cx.kind().await?.given_to_delete("a").await?;
     let last = cx.given_change(&first, MARK, "2").await?;
     let watch = watch_after(&cx, &last).await?;
 

@@ -97,10 +97,10 @@ async fn old_path_of_a_namespace_watches_the_namespace(cx: Context) -> Verdict {
 /// Expects a change, a delete and a create to arrive, with the object's metadata under `holder`.
 /// Returns the first event.
 async fn expect_metadata_at(cx: &Context, media_type: &str, holder: &str) -> Verdict<Seen> {
-    let things = cx.things().await?;
-    let object = things.given_to_delete("a").await?;
+    let kind = cx.kind().await?;
+    let object = kind.given_to_delete("a").await?;
     let watch =
-        cx.watch(&things).accept(media_type).version(object.version()).await?.expect_open()?;
+        cx.watch(&kind).accept(media_type).version(object.version()).await?.expect_open()?;
     let (name, metadata) = (&object.address.name, format!("{holder}/metadata"));
 
     let changed = cx.given_change(&object, MARK, "2").await?;
@@ -110,7 +110,7 @@ async fn expect_metadata_at(cx: &Context, media_type: &str, holder: &str) -> Ver
     cx.given_deleted(&object).await?;
     expect_removal(&watch, &object).await?;
 
-    let created = cx.given(things.sample("a")).await?;
+    let created = cx.given(kind.sample("a")).await?;
     watch.expect_named("ADDED", name).await?.expect(&metadata, created.at("/metadata"))?;
     Ok(first)
 }

@@ -28,15 +28,15 @@ async fn watch_labelled(cx: &Context, selector: &str, after: &Object) -> Verdict
 
 /// A watch with a label selector says nothing of objects that do not match it.
 async fn only_matching_objects_are_seen(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let other = things.given("other").await?;
+    let kind = cx.kind().await?;
+    let other = kind.given("other").await?;
     let watch = watch_labelled(&cx, "mark=red", &other).await?;
 
     cx.given_change(&other, MARK, "blue").await?;
-    cx.given(things.sample("plain")).await?;
+    cx.given(kind.sample("plain")).await?;
     cx.given_deleted(&other).await?;
 
-    expect_nothing_more(&cx, &watch, things.sample("marker").with(MARK, "red")).await
+    expect_nothing_more(&cx, &watch, kind.sample("marker").with(MARK, "red")).await
 }
 
 /// Each operator of a label selector filters a watch as it does a list.
@@ -83,7 +83,7 @@ async fn live_objects_are_filtered(cx: Context) -> Verdict {
 /// The DELETED event has the object as it last matched, under the version of the change that took
 /// it out of the set. The object itself is still there.
 async fn label_change_shows_as_added_and_deleted(cx: Context) -> Verdict {
-    let object = cx.things().await?.given("a").await?;
+    let object = cx.kind().await?.given("a").await?;
     let watch = watch_labelled(&cx, "mark=red", &object).await?;
 
     let red = cx.given_change(&object, MARK, "red").await?;
@@ -133,14 +133,14 @@ async fn malformed_selector_is_refused(cx: Context) -> Verdict {
 
 /// A watch by `metadata.name` waits for that object, and says nothing of one whose name starts so.
 async fn name_selects_one_object(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let other = things.given("ab").await?;
-    let watch = cx.watch(&things).only(&things.name("a")).version(other.version());
+    let kind = cx.kind().await?;
+    let other = kind.given("ab").await?;
+    let watch = cx.watch(&kind).only(&kind.name("a")).version(other.version());
     let watch = watch.await?.expect_open()?;
 
     cx.given_change(&other, MARK, "2").await?;
 
-    expect_nothing_more(&cx, &watch, things.sample("a")).await
+    expect_nothing_more(&cx, &watch, kind.sample("a")).await
 }
 
 /// An object whose field comes to match arrives as ADDED, and as DELETED when it stops.
@@ -211,8 +211,8 @@ async fn namespace_selects_across_namespaces(cx: Context) -> Verdict {
 
 /// A watch with a selector on a field that the kind does not support is a bad request.
 async fn unsupported_field_is_refused(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.watch(&things).with_fields("metadata.name=a").await?.status().is(200)?;
+    let kind = cx.kind().await?;
+    cx.watch(&kind).with_fields("metadata.name=a").await?.status().is(200)?;
 
-    cx.watch(&things).with_fields("no.such=field").await?.expect_error(400, "BadRequest")
+    cx.watch(&kind).with_fields("no.such=field").await?.expect_error(400, "BadRequest")
 }

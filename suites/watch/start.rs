@@ -32,13 +32,13 @@ pub fn checks() -> Vec<Check> {
 
 /// An update, a delete and a create each arrive as one event, in order, with the object as written.
 async fn changes_arrive_in_order(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let first = things.given_to_delete("a").await?;
+    let kind = cx.kind().await?;
+    let first = kind.given_to_delete("a").await?;
     let watch = watch_after(&cx, &first).await?;
 
     let changed = cx.given_change(&first, MARK, "2").await?;
     cx.given_deleted(&changed).await?;
-    let created = cx.given(things.sample("b")).await?;
+    let created = cx.given(kind.sample("b")).await?;
 
     watch.expect("MODIFIED", &changed).await?;
     expect_removal(&watch, &changed).await?;
@@ -47,8 +47,8 @@ async fn changes_arrive_in_order(cx: Context) -> Verdict {
 
 /// A watch from a past version replays every change after it, and none up to it.
 async fn from_a_version_only_later_changes_arrive(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let (a, b) = (things.given("a").await?, things.given_to_delete("b").await?);
+    let kind = cx.kind().await?;
+    let (a, b) = (kind.given("a").await?, kind.given_to_delete("b").await?);
     let changed = cx.given_change(&a, MARK, "2").await?;
     let changed_again = cx.given_change(&a, MARK, "3").await?;
     cx.given_deleted(&b).await?;
@@ -59,34 +59,34 @@ async fn from_a_version_only_later_changes_arrive(cx: Context) -> Verdict {
     watch.expect("MODIFIED", &changed).await?;
     watch.expect("MODIFIED", &changed_again).await?;
     expect_removal(&watch, &b).await?;
-    expect_nothing_more(&cx, &watch, things.sample("marker")).await
+    expect_nothing_more(&cx, &watch, kind.sample("marker")).await
 }
 
 /// A watch from a list's version repeats nothing that came before the list, and gives what happened
 /// between the list and the watch.
 async fn list_then_watch_misses_and_repeats_nothing(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let listed = things.given("listed").await?;
-    cx.given_deleted(&things.given("deleted").await?).await?;
-    let list = cx.list(&things).await?.expect_body()?;
+    let kind = cx.kind().await?;
+    let listed = kind.given("listed").await?;
+    cx.given_deleted(&kind.given("deleted").await?).await?;
+    let list = cx.list(&kind).await?.expect_body()?;
     list.expect_items(&[&listed])?;
     let between = cx.given_change(&listed, MARK, "2").await?;
 
-    let watch = cx.watch(&things).version(list.version()).await?.expect_open()?;
+    let watch = cx.watch(&kind).version(list.version()).await?.expect_open()?;
 
     watch.expect("MODIFIED", &between).await?;
-    expect_nothing_more(&cx, &watch, things.sample("marker")).await
+    expect_nothing_more(&cx, &watch, kind.sample("marker")).await
 }
 
 /// Even an empty list has a version, from which a watch gives each later change.
 async fn empty_list_has_a_version_to_watch_from(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    let list = cx.list(&things).await?.expect_body()?;
+    let kind = cx.kind().await?;
+    let list = cx.list(&kind).await?.expect_body()?;
     list.expect("/metadata/resourceVersion", present())?;
-    let created = cx.given(things.sample("a")).await?;
+    let created = cx.given(kind.sample("a")).await?;
     cx.given_change(&created, MARK, "2").await?;
 
-    let watch = cx.watch(&things).version(list.version()).await?.expect_open()?;
+    let watch = cx.watch(&kind).version(list.version()).await?.expect_open()?;
 
     cx.note("A watch that took the version for 0 would start with the object as it is now.");
     watch.expect("ADDED", &created).await
@@ -123,15 +123,15 @@ async fn every_event_has_a_version_to_resume_from(cx: Context) -> Verdict {
 /// A watch with no version starts with an ADDED for each live object, as its last write left it.
 /// Their past is not replayed.
 async fn without_a_version_live_objects_come_first(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.given_deleted(&things.given("deleted").await?).await?;
-    let live = cx.given_change(&things.given("live").await?, MARK, "2").await?;
+    let kind = cx.kind().await?;
+    cx.given_deleted(&kind.given("deleted").await?).await?;
+    let live = cx.given_change(&kind.given("live").await?, MARK, "2").await?;
     let_the_cache_catch_up(&cx, &live).await?;
 
-    let watch = cx.watch(&things).await?.expect_open()?;
+    let watch = cx.watch(&kind).await?.expect_open()?;
 
     watch.expect("ADDED", &live).await?;
-    expect_nothing_more(&cx, &watch, things.sample("marker")).await
+    expect_nothing_more(&cx, &watch, kind.sample("marker")).await
 }
 
 /// Set-up: upstream's watch cache may start a watch from a stale state, even one with no version.

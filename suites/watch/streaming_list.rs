@@ -123,15 +123,15 @@ async fn watchable_paths(cx: &Context) -> Verdict<Vec<String>> {
 /// A streaming list sends an ADDED for each object as it now is, then an annotated BOOKMARK, then
 /// changes.
 async fn initial_events_end_with_a_marked_bookmark(cx: Context) -> Verdict {
-    let things = cx.things().await?;
-    cx.given_deleted(&things.given("deleted").await?).await?;
-    let live = cx.given_change(&things.given("live").await?, MARK, "2").await?;
+    let kind = cx.kind().await?;
+    cx.given_deleted(&kind.given("deleted").await?).await?;
+    let live = cx.given_change(&kind.given("live").await?, MARK, "2").await?;
 
-    let watch = streaming(cx.watch(&things)).await?.expect_open()?;
+    let watch = streaming(cx.watch(&kind)).await?.expect_open()?;
 
     watch.expect("ADDED", &live).await?;
-    expect_the_end_marker(&watch).await?.expect("/object/kind", things.kind)?;
-    expect_nothing_more(&cx, &watch.ignoring_bookmarks(), things.sample("marker")).await
+    expect_the_end_marker(&watch).await?.expect("/object/kind", kind.kind)?;
+    expect_nothing_more(&cx, &watch.ignoring_bookmarks(), kind.sample("marker")).await
 }
 
 /// The bookmark has the version that the initial events add up to, so a watch can resume from it.

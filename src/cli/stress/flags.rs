@@ -6,40 +6,15 @@ use std::time::Duration;
 use anyhow::Result;
 use strum::IntoEnumIterator as _;
 
-use crate::history::Fault;
-use crate::usage::usage;
+use crate::stress::{ClusterFault, Faults};
 
 /// The history of a longer run would not fit in memory.
 const LONGEST: Duration = Duration::from_secs(24 * 3600);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Faults {
-    /// All that the cluster allows.
-    All,
-    Only(BTreeSet<Fault>),
-}
-
-impl Faults {
-    pub fn is_none(&self) -> bool {
-        matches!(self, Self::Only(faults) if faults.is_empty())
-    }
-
-    pub fn on_cluster(&self, has_etcd: bool) -> Result<Vec<Fault>> {
-        let is_possible = |fault: &Fault| has_etcd || !fault.needs_etcd();
-        match self {
-            Self::All => Ok(Fault::iter().filter(is_possible).collect()),
-            Self::Only(faults) => match faults.iter().find(|fault| !is_possible(fault)) {
-                Some(fault) => Err(usage!("--faults: `{fault}` needs an etcd that kubesem booted")),
-                None => Ok(faults.iter().copied().collect()),
-            },
-        }
-    }
-}
-
 pub fn faults(text: &str) -> Result<Faults, String> {
     let fault = |name: &str| {
-        Fault::iter().find(|fault| fault.to_string() == name).ok_or_else(|| {
-            let names: Vec<_> = Fault::iter().map(|fault| fault.to_string()).collect();
+        ClusterFault::iter().find(|fault| fault.to_string() == name).ok_or_else(|| {
+            let names: Vec<_> = ClusterFault::iter().map(|fault| fault.to_string()).collect();
             format!("`{name}` is no fault; give all, none, or some of {}", names.join(", "))
         })
     };
@@ -76,7 +51,12 @@ mod tests {
         let rest = faults("all").unwrap().on_cluster(false).unwrap();
         assert_eq!(
             rest,
-            [Fault::KillApiserver, Fault::PauseApiserver, Fault::Cut, Fault::TwoApiservers]
+            [
+                ClusterFault::KillApiserver,
+                ClusterFault::PauseApiserver,
+                ClusterFault::Cut,
+                ClusterFault::TwoApiservers
+            ]
         );
         assert!(faults("cut,compact").unwrap().on_cluster(false).is_err());
     }

@@ -9,10 +9,10 @@ use std::{env, fmt, fs};
 use anyhow::{Context as _, Result, anyhow};
 use semver::Version;
 
-use super::releases;
 use crate::system::scratch::Scratch;
+use crate::system::usage::usage;
 use crate::system::{files, terminal};
-use crate::usage::usage;
+use crate::target::releases;
 
 /// One program, at one version.
 pub struct Tool {

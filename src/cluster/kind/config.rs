@@ -9,9 +9,10 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use crate::cluster::CONTROLLER_MANAGER_FLAGS;
-use crate::system::input::{self, Limit, yaml};
+use crate::system::input;
+use crate::system::input::{Limit, yaml};
 use crate::system::ports::LOOPBACK;
-use crate::usage::usage;
+use crate::system::usage::usage;
 
 const BUILT_IN: &str = include_str!("../../../kind-config/cluster.yaml");
 const LIMIT: Limit = Limit { of: "a kind config", mebibytes: 1 };

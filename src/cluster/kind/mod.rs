@@ -3,7 +3,6 @@
 mod config;
 mod plan;
 mod route;
-mod site;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,24 +11,24 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, anyhow, bail};
 
 pub use self::plan::{Options, Plan};
-pub use self::site::Site;
-use super::Access;
-use super::access::etcd_prefix;
 use super::binaries::{Store, Tool};
 use super::kept::Name;
-use super::profile::ENCRYPTION_FILE;
-use crate::node::NodeAccess;
-use crate::report::{self, Provider};
-use crate::storage::{EtcdAccess, EtcdTls};
+use crate::model::Provider;
 use crate::system::ports::LOOPBACK;
+use crate::system::words::{millis, seconds};
 use crate::system::{files, ports, process, terminal};
+use crate::target::KindCluster;
+use crate::target::etcd_prefix;
+use crate::target::profile::ENCRYPTION_FILE;
+use crate::target::{Access, NodeAccess};
+use crate::wire::etcd::{EtcdAccess, EtcdTls};
 
 /// kubeadm already mounts this folder into the API server's Pod.
 const ENCRYPTION_FILE_IN_NODE: &str = "/etc/kubernetes/pki/kubesem-encryption.json";
 
 /// The containers and the network of a cluster. Dropping it removes them.
 pub struct Cluster {
-    site: Site,
+    site: KindCluster,
     is_created: bool,
 }
 
@@ -54,8 +53,11 @@ impl Cluster {
 }
 
 pub async fn boot(plan: &Plan, name: &Name, folder: &Path) -> Result<(Cluster, Access)> {
-    let site =
-        Site { engine: plan.engine, kind: plan.kind.clone(), name: format!("kubesem-{name}") };
+    let site = KindCluster {
+        engine: plan.engine,
+        kind: plan.kind.clone(),
+        name: format!("kubesem-{name}"),
+    };
     let etcd_port = ports::free_port(LOOPBACK)?;
     let flags =
         plan.profile.apiserver_flags(&plan.options.apiserver_flags, ENCRYPTION_FILE_IN_NODE)?;
@@ -83,7 +85,7 @@ pub async fn boot(plan: &Plan, name: &Name, folder: &Path) -> Result<(Cluster, A
         route::find(&site),
         install_workload(&site, plan, folder),
     )?;
-    terminal::status("Ready", format!("in {}", report::seconds(report::millis(started.elapsed()))));
+    terminal::status("Ready", format!("in {}", seconds(millis(started.elapsed()))));
     let node = NodeAccess {
         site,
         engine_version: plan.engine_version.clone(),
@@ -107,7 +109,7 @@ pub async fn boot(plan: &Plan, name: &Name, folder: &Path) -> Result<(Cluster, A
 
 /// Runs `kind create cluster`, and returns the path of its kubeconfig.
 async fn create(
-    site: &Site,
+    site: &KindCluster,
     plan: &Plan,
     config: &serde_json::Value,
     folder: &Path,
@@ -147,7 +149,12 @@ fn complaint(said: &str) -> String {
     }
 }
 
-async fn etcd_access(site: &Site, port: u16, prefix: String, folder: &Path) -> Result<EtcdAccess> {
+async fn etcd_access(
+    site: &KindCluster,
+    port: u16,
+    prefix: String,
+    folder: &Path,
+) -> Result<EtcdAccess> {
     let copy = async |from: &str, name: &str| {
         let from = format!("/etc/kubernetes/pki/{from}");
         let pem = site.engine.run(&["exec", &site.control_plane(), "cat", &from]).await;
@@ -168,7 +175,7 @@ async fn etcd_access(site: &Site, port: u16, prefix: String, folder: &Path) -> R
 }
 
 /// The node's own kubectl, which matches its release and needs no download, where it can run.
-async fn kubectl(site: &Site, plan: &Plan, folder: &Path) -> Result<PathBuf> {
+async fn kubectl(site: &KindCluster, plan: &Plan, folder: &Path) -> Result<PathBuf> {
     if !cfg!(target_os = "linux") {
         return Store::open()?
             .get(&Tool::kubernetes("kubectl", plan.options.kubernetes.version()))
@@ -182,7 +189,7 @@ async fn kubectl(site: &Site, plan: &Plan, folder: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-async fn install_workload(site: &Site, plan: &Plan, folder: &Path) -> Result<()> {
+async fn install_workload(site: &KindCluster, plan: &Plan, folder: &Path) -> Result<()> {
     let image = &plan.workload_image;
     let install = async {
         if site.engine.has_image(image).await {

@@ -7,12 +7,12 @@ use semver::Version;
 use serde_json::Value;
 
 use super::config;
-use crate::check::parse_release;
-use crate::cluster::Profile;
 use crate::cluster::binaries::{Source, Store, Tool};
-use crate::cluster::releases::{self, Wanted};
+use crate::model::parse_release;
 use crate::system::engine::Engine;
 use crate::system::{process, terminal};
+use crate::target::releases::Wanted;
+use crate::target::{Profile, releases};
 
 /// Any image with busybox's `sh`, `httpd` and `taskset` will do.
 const WORKLOAD_IMAGE: &str = "busybox:1.37";

@@ -7,20 +7,17 @@ use anyhow::Result;
 use tokio::net::TcpListener;
 use tokio::time::timeout;
 
-use super::Site;
 use crate::system::engine::Engine;
 use crate::system::ports;
 use crate::system::ports::LOOPBACK;
-use crate::webhook::WebhookRoute;
-
-/// podman's name for this machine, and Docker's, which podman knows too.
-pub const HOST_NAMES: [&str; 2] = ["host.containers.internal", "host.docker.internal"];
+use crate::target::kind_cluster::HOST_NAMES;
+use crate::target::{KindCluster, WebhookRoute};
 
 /// The first route over which the node really gets through, if there is one.
 ///
 /// With a native engine, this machine is the gateway of the cluster's network. Where the engine
 /// runs in a virtual machine, a well-known name leads to this machine's loopback instead.
-pub async fn find(site: &Site) -> Result<Option<WebhookRoute>> {
+pub async fn find(site: &KindCluster) -> Result<Option<WebhookRoute>> {
     let format = "--format={{range .NetworkSettings.Networks}}{{.Gateway}} {{end}}";
     let gateways = site.engine.run(&["inspect", format, &site.control_plane()]).await?;
     let gateways = gateways.split_whitespace().filter_map(|gateway| gateway.parse::<IpAddr>().ok());
@@ -39,7 +36,7 @@ pub async fn find(site: &Site) -> Result<Option<WebhookRoute>> {
     Ok(None)
 }
 
-async fn try_out(site: &Site, route: &WebhookRoute) -> Result<()> {
+async fn try_out(site: &KindCluster, route: &WebhookRoute) -> Result<()> {
     let port = ports::free_port(route.listen)?;
     let listener = TcpListener::bind((route.listen, port)).await?;
     let (node, address) = (site.control_plane(), format!("/dev/tcp/{}/{port}", route.host));

@@ -8,8 +8,9 @@ use http::{Request, header};
 use tokio::time::{sleep, timeout};
 
 use super::POLL_INTERVAL;
-use crate::api::{Client, Crd, read_body};
+use crate::model::Manifest;
 use crate::system::terminal;
+use crate::wire::{Client, read_body};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -19,7 +20,7 @@ const DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroup
 
 /// Returns the names of those that were installed. A server that refuses them is still worth
 /// testing, and its checks will say what is wrong with it.
-pub async fn install(client: &Client, crds: &[Crd]) -> BTreeSet<String> {
+pub async fn install(client: &Client, crds: &[Manifest]) -> BTreeSet<String> {
     let attempt = timeout(TIMEOUT, try_to_install(client, crds)).await;
     let attempt = attempt.unwrap_or_else(|_| Err(anyhow!("discovery does not list them")));
     attempt.unwrap_or_else(|error| {
@@ -28,17 +29,17 @@ pub async fn install(client: &Client, crds: &[Crd]) -> BTreeSet<String> {
     })
 }
 
-async fn try_to_install(client: &Client, crds: &[Crd]) -> Result<BTreeSet<String>> {
+async fn try_to_install(client: &Client, crds: &[Manifest]) -> Result<BTreeSet<String>> {
     let (mut names, mut groups) = (BTreeSet::new(), Vec::new());
-    for (manifest, resource) in crds.iter().map(Crd::at_boot) {
-        if names.insert(manifest.address.name) {
+    for manifest in crds {
+        if names.insert(manifest.address.name.clone()) {
             let create = Request::post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions")
                 .header(header::CONTENT_TYPE, "application/json")
                 .body(manifest.json.to_string().into_bytes())?;
             let status = client.send(create).await?.status();
             // A store that outlives its API servers has them from an earlier boot.
             ensure!(status.is_success() || status == 409, "the server answers {status}");
-            groups.push(resource.group);
+            groups.extend(manifest.json["spec"]["group"].as_str());
         }
     }
     while !groups.is_empty() {
@@ -46,7 +47,7 @@ async fn try_to_install(client: &Client, crds: &[Crd]) -> Result<BTreeSet<String
         let ask = Request::get("/apis").header(header::ACCEPT, DISCOVERY).body(Vec::new())?;
         let listing = read_body(client.send(ask).await?.into_body()).await?;
         let listing = String::from_utf8_lossy(&listing);
-        groups.retain(|group| !listing.contains(&**group));
+        groups.retain(|group| !listing.contains(group));
     }
     Ok(names)
 }

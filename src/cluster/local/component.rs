@@ -7,8 +7,8 @@ use std::process::Child;
 use anyhow::{Context as _, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::cluster::Tenure;
 use crate::system::{files, process};
+use crate::target::Ownership;
 
 /// By how many percent the heap may grow between collections. At Go's default of 100, collecting
 /// takes much of the API server's time.
@@ -33,12 +33,12 @@ impl Component {
         program: &Path,
         arguments: &[String],
         folder: &Path,
-        tenure: Tenure,
+        ownership: Ownership,
     ) -> Result<Self> {
         let log = folder.join(format!("{name}.log"));
         let output = File::create(&log)?;
-        let mut command = match tenure {
-            Tenure::Kept => process::detached(program),
+        let mut command = match ownership {
+            Ownership::Kept => process::detached(program),
             _ => process::command(program),
         };
         // Proxy settings and ETCD_* variables would change what is being tested.
@@ -59,7 +59,7 @@ impl Component {
     /// Starts the same program for this run, with `more` arguments, which win over the others.
     pub fn twin(&self, name: &'static str, more: &[String]) -> Result<Self> {
         let (arguments, folder) = ([&self.arguments, more].concat(), files::folder_of(&self.log));
-        Self::start(name, &self.program, &arguments, folder, Tenure::Throwaway)
+        Self::start(name, &self.program, &arguments, folder, Ownership::Throwaway)
     }
 
     pub fn signal(&self, signal: Signal) -> Result<()> {

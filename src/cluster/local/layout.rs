@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use crate::cluster::{CONTROLLER_MANAGER_FLAGS, kubeconfig};
-use crate::storage::{EtcdAccess, EtcdTls};
+use crate::cluster::CONTROLLER_MANAGER_FLAGS;
 use crate::system::files::write_private;
 use crate::system::pki::{Authority, Identity, new_key};
 use crate::system::ports::{LOOPBACK, free_port};
+use crate::target::kubeconfig;
+use crate::wire::etcd::{EtcdAccess, EtcdTls};
 
 pub fn url(port: u16) -> String {
     format!("https://{LOOPBACK}:{port}")

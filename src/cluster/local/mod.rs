@@ -2,10 +2,10 @@
 
 mod boot_crds;
 mod component;
+mod control;
 mod layout;
 mod programs;
 mod remnants;
-mod rig;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -15,22 +15,23 @@ use http::StatusCode;
 use tokio::net::TcpStream;
 
 use self::component::Component;
+pub use self::control::{APISERVER, ETCD};
 use self::layout::Layout;
 use self::programs::Programs;
 pub use self::programs::envtest_folder;
 pub use self::remnants::{ensure_kept_alive, kill_kept};
-pub use self::rig::{ETCD, Rig};
-use super::access::etcd_prefix;
-use super::profile::ENCRYPTION_FILE;
-use super::releases::Wanted;
-use super::store::{Lodging, OwnStore};
-use super::{Access, Demand, Profile, Tenure, kubeconfig};
-use crate::api::Client;
-use crate::report::{self, Provider};
+use super::RequiredComponents;
+use super::store::{OwnStore, StorePrefix};
+use crate::model::Provider;
 use crate::system::ports::LOOPBACK;
 use crate::system::terminal;
-use crate::usage::usage;
-use crate::webhook::WebhookRoute;
+use crate::system::usage::usage;
+use crate::system::words::{millis, seconds};
+use crate::target::etcd_prefix;
+use crate::target::profile::ENCRYPTION_FILE;
+use crate::target::releases::Wanted;
+use crate::target::{Access, Ownership, Profile, WebhookRoute, kubeconfig};
+use crate::wire::connection::Endpoint;
 
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
 const SCHEDULER: &str = "kube-scheduler";
@@ -49,29 +50,31 @@ pub struct Options {
     pub store: Option<OwnStore>,
     pub apiserver_flags: Vec<String>,
     pub profile: Profile,
-    pub demand: Demand,
+    pub components: RequiredComponents,
     /// Whether etcd syncs its writes, as one must that is going to be killed.
     pub durable: bool,
 }
 
 /// The running components. Dropping it kills them.
-#[derive(Default)]
 pub struct ControlPlane {
     components: Vec<Component>,
     /// Dropped after them, so that nothing writes any more.
-    lodging: Option<Lodging>,
+    store_prefix: Option<StorePrefix>,
+    endpoint: Endpoint,
+    /// The name and the port of each.
+    apiservers: Vec<(&'static str, u16)>,
 }
 
 pub async fn boot(
     options: &Options,
     folder: &Path,
-    tenure: Tenure,
+    ownership: Ownership,
 ) -> Result<(ControlPlane, Access)> {
     ensure!(
         cfg!(target_os = "linux"),
         "the local cluster needs Linux, the only system that Kubernetes' servers are built for; use --cluster kind"
     );
-    if options.store.is_some() && tenure == Tenure::Kept {
+    if options.store.is_some() && ownership == Ownership::Kept {
         return Err(usage!(
             "a cluster on a --store cannot be kept up: its keys go when the run ends"
         ));
@@ -86,34 +89,37 @@ pub async fn boot(
 
     let layout = Layout::create(folder)?;
     options.profile.write_files(folder)?;
-    let endpoint = kubeconfig::read(&layout.kubeconfig, None)?;
-    let client_of = |port: u16| Client::new(endpoint.at(&layout::url(port))?);
-    let mut plane = ControlPlane::default();
+    let mut plane = ControlPlane {
+        components: Vec::new(),
+        store_prefix: None,
+        endpoint: kubeconfig::read(&layout.kubeconfig, None)?,
+        apiservers: vec![(APISERVER, layout.ports.apiserver)],
+    };
     let start = |name, program: &Path, arguments: Vec<String>| {
-        Component::start(name, program, &arguments, folder, tenure)
+        Component::start(name, program, &arguments, folder, ownership)
     };
 
     let mut arguments = layout.apiserver_arguments();
     let etcd = if let Some(store) = &options.store {
-        let lodging = plane.lodging.insert(store.lodge(&flags).await?);
+        let store_prefix = plane.store_prefix.insert(store.reserve_prefix(&flags).await?);
         arguments.retain(|argument| !argument.starts_with("--etcd-"));
-        flags.extend_from_slice(&lodging.flags);
-        lodging.access.clone()
+        flags.extend_from_slice(&store_prefix.flags);
+        store_prefix.access.clone()
     } else {
         let mut etcd_arguments = layout.etcd_arguments(options.durable);
         etcd_arguments.extend((!programs.etcd_is_the_users).then(|| layout.etcd_http_apart()));
-        plane.components.push(start("etcd", &programs.etcd, etcd_arguments)?);
+        plane.components.push(start(ETCD, &programs.etcd, etcd_arguments)?);
         // An API server that finds no etcd backs off for a whole second.
         let is_listening = async || TcpStream::connect((LOOPBACK, layout.ports.etcd)).await.is_ok();
-        plane.wait_for("etcd", is_listening).await?;
+        plane.wait_for(ETCD, is_listening).await?;
         layout.etcd_access(etcd_prefix(&options.apiserver_flags))
     };
 
     arguments.extend_from_slice(&flags);
-    plane.components.push(start("kube-apiserver", &programs.apiserver, arguments)?);
-    let client = client_of(layout.ports.apiserver)?;
-    plane.wait_until_healthy("kube-apiserver", &client, "/readyz").await?;
-    let boot_crds = boot_crds::install(&client, &options.demand.crds).await;
+    plane.components.push(start(APISERVER, &programs.apiserver, arguments)?);
+    plane.wait_until_ready().await?;
+    let client = plane.client(layout.ports.apiserver)?;
+    let boot_crds = boot_crds::install(&client, &options.components.crds).await;
 
     let mut starting = Vec::new();
     if let Some(program) = &programs.controller_manager {
@@ -127,10 +133,10 @@ pub async fn boot(
         plane.components.push(component);
     }
     for (name, port) in starting {
-        plane.wait_until_healthy(name, &client_of(port)?, "/healthz").await?;
+        plane.wait_until_healthy(name, port, "/healthz").await?;
     }
 
-    let took = report::seconds(report::millis(started.elapsed()));
+    let took = seconds(millis(started.elapsed()));
     let idle = if programs.controller_manager.is_none() { ", with no controllers" } else { "" };
     terminal::status("Ready", format!("in {took}{idle}"));
     let access = Access {
@@ -144,7 +150,7 @@ pub async fn boot(
         flags,
         profile: options.profile,
         boot_crds,
-        forgone: options.demand.forgoes(),
+        forgone: options.components.forgoes(),
     };
     Ok((plane, access))
 }
@@ -164,7 +170,8 @@ impl ControlPlane {
         self.components.iter_mut().try_for_each(Component::ensure_alive)
     }
 
-    async fn wait_until_healthy(&mut self, name: &str, client: &Client, path: &str) -> Result<()> {
+    async fn wait_until_healthy(&mut self, name: &str, port: u16, path: &str) -> Result<()> {
+        let client = self.client(port)?;
         self.wait_for(name, async || matches!(client.probe(path).await, Ok((StatusCode::OK, _))))
             .await
     }

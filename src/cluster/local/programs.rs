@@ -8,11 +8,12 @@ use anyhow::{Context as _, Result};
 use semver::Version;
 
 use super::{CONTROLLER_MANAGER, Options, SCHEDULER};
-use crate::check::parse_release;
+use crate::cluster::RequiredComponents;
 use crate::cluster::binaries::{Store, Tool};
-use crate::cluster::{Demand, releases};
+use crate::model::parse_release;
+use crate::system::usage::{UsageError, usage};
 use crate::system::{process, terminal};
-use crate::usage::{UsageError, usage};
+use crate::target::releases;
 
 pub struct Programs {
     /// The API server's release.
@@ -63,7 +64,7 @@ impl Programs {
         let on_demand = async |is_wanted, name| {
             if is_wanted { kubernetes(name).await.map(Some) } else { Ok(None) }
         };
-        let Demand { controller_manager, scheduler, kubectl, .. } = options.demand;
+        let RequiredComponents { controller_manager, scheduler, kubectl, .. } = options.components;
         let users_etcd = etcd_binary.or_else(|| from_own("etcd"));
         Ok(Self {
             apiserver: kubernetes("kube-apiserver").await?,

@@ -9,7 +9,7 @@ use super::{Objection, Tally};
 use crate::history::format::{Micros, Version};
 use crate::history::ledger::{Change, Ledger};
 use crate::history::model::{Exhibit, History};
-use crate::report::seconds;
+use crate::system::words::seconds;
 
 /// With no answer for this long, something has stopped, and it may not be the watch.
 const SILENCE: Micros = 2_000_000;

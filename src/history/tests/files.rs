@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::{SIMULATION, lines_of};
-use crate::history::Findings;
+use crate::history::StressResults;
 use crate::history::read::parse;
 use crate::history::simulation::Simulation;
 
@@ -21,10 +21,10 @@ fn error(text: &str) -> (usize, String) {
 #[test]
 fn a_file_may_be_cut_off_at_any_byte_after_its_first_line() {
     let (file, mut rng) = (file(), Rng::with_seed(1));
-    assert!(Findings::of(&parse(file.as_bytes()).unwrap()).complete);
+    assert!(StressResults::of(&parse(file.as_bytes()).unwrap()).complete);
     for _ in 0..100 {
         let end = rng.usize(file.find('\n').unwrap()..file.len() - 1);
-        let findings = Findings::of(&parse(&file.as_bytes()[..end]).unwrap());
+        let findings = StressResults::of(&parse(&file.as_bytes()[..end]).unwrap());
         assert_eq!((findings.violations, findings.complete), (0, false), "cut at {end}");
     }
 }
@@ -53,7 +53,7 @@ fn an_error_gives_the_line_and_the_cause() {
 fn blank_lines_are_passed_over_and_counted() {
     let spaced = format!("\n{}\n", file().replace('\n', "\r\n \r\n"));
     let history = parse(spaced.as_bytes()).unwrap();
-    assert!(Findings::of(&history).complete);
+    assert!(StressResults::of(&history).complete);
     assert_eq!(history.ops.len(), parse(file().as_bytes()).unwrap().ops.len());
     assert_eq!(error(&format!("{spaced}[]\n")).0, spaced.lines().count() + 1);
 }
@@ -69,7 +69,7 @@ fn no_number_in_a_file_makes_a_checker_panic() {
         let number = [0, 1, 255, rng.u64(..300), u64::from(u32::MAX), u64::MAX][rng.usize(..6)];
         damaged.replace_range(numbers[rng.usize(..numbers.len())].clone(), &number.to_string());
         if let Ok(history) = parse(damaged.as_bytes()) {
-            let findings = Findings::of(&history);
+            let findings = StressResults::of(&history);
             findings.html().unwrap();
             objections += findings.violations.min(1);
         }

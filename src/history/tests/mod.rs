@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::format::{Header, Line, Side};
 use super::model::History;
 use super::simulation::Simulation;
-use super::{Findings, Guarantee};
+use super::{Guarantee, StressResults};
 
 const WATCHERS: &[Option<Side>] = &[None, None, Some(Side::Left)];
 const SIMULATION: Simulation =
@@ -27,15 +27,15 @@ fn history(header: Header, lines: &[Line]) -> History {
     history
 }
 
-fn judge(lines: &[Line]) -> Findings {
-    Findings::of(&history(SIMULATION.header(), lines))
+fn judge(lines: &[Line]) -> StressResults {
+    StressResults::of(&history(SIMULATION.header(), lines))
 }
 
-fn broken(findings: &Findings) -> BTreeSet<Guarantee> {
+fn broken(findings: &StressResults) -> BTreeSet<Guarantee> {
     findings.guarantees.iter().filter(|it| it.violations > 0).map(|it| it.name).collect()
 }
 
-fn stories(findings: &Findings) -> String {
+fn stories(findings: &StressResults) -> String {
     let examples = findings.guarantees.iter().flat_map(|finding| &finding.examples);
     examples.map(|it| format!("{}\n{}\n", it.what, it.story().join("\n"))).collect()
 }

@@ -1,7 +1,8 @@
 //! Small histories, each beside the nearest one that is legal.
 
 use super::{broken, judge, stories};
-use crate::history::Guarantee::{self, *};
+use crate::history::Guarantee;
+use crate::history::Guarantee::*;
 use crate::history::format::{
     Answer, Call, Entry, Event, Freshness, How, Line, OpId, Page, Request, Side, State, Version,
     Write,

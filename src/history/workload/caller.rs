@@ -9,10 +9,10 @@ use tokio::time::{sleep, timeout};
 
 use super::Stage;
 use super::collection::{Collection, Extras};
-use crate::api::connection::Login;
-use crate::api::read_body;
 use crate::history::format::{Answer, Call, Entry, Freshness, OpId, Page, Request, Side};
 use crate::system::secrets;
+use crate::wire::connection::Login;
+use crate::wire::read_body;
 
 /// Shorter than the longest pause, so that some requests are given up on and happen anyway.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(5);

@@ -7,7 +7,6 @@ mod caller;
 mod client;
 mod collection;
 mod decode;
-mod set_up;
 mod watcher;
 mod witness;
 
@@ -28,13 +27,13 @@ use tokio_util::sync::CancellationToken;
 use self::caller::{Caller, Outcome};
 use self::client::Client;
 pub use self::collection::Collection;
-use self::watcher::{Temper, Watcher};
+use self::watcher::{Reconnection, Watcher};
 use super::Recorder;
 use super::format::{
     Answer, Entry, FORMAT_VERSION, Freshness, Header, How, Key, Request, Side, Version, Write,
 };
-use crate::api;
-use crate::cluster::Target;
+use crate::target::Target;
+use crate::wire;
 
 /// The objects that are fought over. Three more mark the start and the end.
 const KEYS: Key = 12;
@@ -44,7 +43,7 @@ const FIRST_KEY: Key = KEYS;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The object whose creation tells a watcher with this selector that nothing more will come.
-fn last_key(selector: Option<Side>) -> Key {
+pub fn last_key(selector: Option<Side>) -> Key {
     if selector == Some(Side::Left) { KEYS + 1 } else { KEYS + 2 }
 }
 
@@ -64,7 +63,7 @@ pub struct Workload {
 /// What all clients share.
 struct Stage {
     target: Arc<Target>,
-    servers: Vec<api::Client>,
+    servers: Vec<wire::Client>,
     collections: Vec<Collection>,
     /// For each object, the slot to write next.
     turns: Vec<[AtomicU8; KEYS as usize]>,
@@ -76,7 +75,7 @@ impl Workload {
     /// one.
     pub fn new(
         target: Arc<Target>,
-        servers: Vec<api::Client>,
+        servers: Vec<wire::Client>,
         collections: Vec<Collection>,
         settings: Settings,
         path: &Path,
@@ -86,7 +85,7 @@ impl Workload {
             target: target.info.title(),
             seed: settings.seed,
             collections: collections.iter().map(|it| it.plural.clone()).collect(),
-            promptness_ms: crate::report::millis(settings.promptness),
+            promptness_ms: crate::system::words::millis(settings.promptness),
             etcd: target.etcd.is_some(),
         };
         let recorder = Recorder::create(path, &header)?;
@@ -110,14 +109,14 @@ impl Workload {
     ) -> Result<()> {
         let mut work = pin!(self.work(meanwhile, abort));
         let clients = self.stage.servers.iter().chain([&self.stage.target.client]);
-        let trouble = select_all(clients.map(|client| client.until_trouble().boxed()));
+        let failure = select_all(clients.map(|client| client.until_failure().boxed()));
         tokio::select! {
             biased;
-            (trouble, ..) = trouble => {
+            (failure, ..) = failure => {
                 abort.cancel();
-                // Whatever else went wrong follows from the trouble.
+                // Whatever else went wrong follows from that.
                 _ = work.await;
-                self.recorder().flush().and(Err(trouble.into()))
+                self.recorder().flush().and(Err(failure.into()))
             }
             ending = &mut work => ending,
         }
@@ -168,10 +167,11 @@ impl Workload {
         let (mut watchers, mut number) = (JoinSet::new(), self.settings.clients);
         for (collection, version) in self.indices().zip(first_versions) {
             watchers.spawn(witness::run(Arc::clone(&self.stage), collection, *version));
-            for temper in [Temper::Steady, Temper::Timed, Temper::Restless] {
+            for reconnection in [Reconnection::Steady, Reconnection::Timed, Reconnection::Restless]
+            {
                 number += 1;
                 let caller = Caller::new(&self.stage, number);
-                watchers.spawn(Watcher::run(caller, collection, temper, rng.fork()));
+                watchers.spawn(Watcher::run(caller, collection, reconnection, rng.fork()));
             }
         }
         watchers

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use http_body_util::BodyExt as _;
+use futures::StreamExt as _;
 use kube::client::Body;
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -11,13 +11,11 @@ use super::caller::Caller;
 use super::collection::Extras;
 use super::last_key;
 use crate::history::format::{Answer, Entry, Freshness, OpId, Request, Side, Version};
-
-/// The workload's events are a few KiB.
-const LONGEST_EVENT: usize = 4 << 20;
+use crate::wire::{TooLarge, frames};
 
 /// When a watcher's connections end.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Temper {
+pub enum Reconnection {
     /// Only when they must, so that a stall shows.
     Steady,
     /// After 3 s, by the server. That is the quickest way to bookmarks.
@@ -29,7 +27,7 @@ pub enum Temper {
 pub struct Watcher {
     caller: Caller,
     collection: u8,
-    temper: Temper,
+    reconnection: Reconnection,
     rng: Rng,
     side: Option<Side>,
     /// The version to resume from.
@@ -45,11 +43,11 @@ enum Next {
 }
 
 impl Watcher {
-    pub async fn run(caller: Caller, collection: u8, temper: Temper, rng: Rng) {
-        let side = (temper == Temper::Timed).then_some(Side::Left);
-        let mut watcher = Self { caller, collection, temper, rng, side, position: 0 };
+    pub async fn run(caller: Caller, collection: u8, reconnection: Reconnection, rng: Rng) {
+        let side = (reconnection == Reconnection::Timed).then_some(Side::Left);
+        let mut watcher = Self { caller, collection, reconnection, rng, side, position: 0 };
         while watcher.list_and_watch().await != Next::Finish {
-            if temper == Temper::Restless {
+            if reconnection == Reconnection::Restless {
                 watcher.side = watcher.rng.bool().then_some(Side::Right);
             }
         }
@@ -66,7 +64,7 @@ impl Watcher {
             return Next::Finish;
         }
         self.position = list.version;
-        let connections = if self.temper == Temper::Restless { 12 } else { usize::MAX };
+        let connections = if self.reconnection == Reconnection::Restless { 12 } else { usize::MAX };
         for _ in 0..connections {
             match self.connect(&mut after).await {
                 Next::Resume => sleep(self.time_away()).await,
@@ -81,7 +79,8 @@ impl Watcher {
 
     async fn connect(&mut self, after: &mut OpId) -> Next {
         let request = Request::Watch { side: self.side, from: self.position, after: *after };
-        let timeout = (self.temper == Temper::Timed).then(|| ("timeoutSeconds", "3".to_owned()));
+        let timeout =
+            (self.reconnection == Reconnection::Timed).then(|| ("timeoutSeconds", "3".to_owned()));
         let extras = Extras { query: timeout.into_iter().collect(), ..Extras::default() };
         let outcome = self.caller.call_with(self.collection, request, extras).await;
         let Some(stream) = outcome.stream else {
@@ -94,31 +93,27 @@ impl Watcher {
     }
 
     /// Records events until the connection ends, and says why it did.
-    async fn follow(&mut self, watch: OpId, mut stream: Body) -> (Next, String) {
-        let lifetime = match self.temper {
-            Temper::Restless => Duration::from_millis(self.rng.u64(100..700)),
-            Temper::Steady | Temper::Timed => Duration::from_secs(3600),
+    async fn follow(&mut self, watch: OpId, stream: Body) -> (Next, String) {
+        let lifetime = match self.reconnection {
+            Reconnection::Restless => Duration::from_millis(self.rng.u64(100..700)),
+            Reconnection::Steady | Reconnection::Timed => Duration::from_secs(3600),
         };
         let hang_up_at = Instant::now() + lifetime;
-        let mut pending = Vec::new();
-        while pending.len() < LONGEST_EVENT {
-            match timeout_at(hang_up_at, stream.frame()).await {
-                Ok(Some(Ok(frame))) => pending.extend(frame.data_ref().into_iter().flatten()),
-                Ok(Some(Err(_))) => return (Next::Resume, "the connection broke".to_owned()),
-                Ok(None) => return (Next::Resume, "the server closed it".to_owned()),
-                Err(_) => return (Next::Resume, "the client hung up".to_owned()),
-            }
-            // What follows the last newline may be cut short, and is no event yet.
-            let whole = pending.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
-            let lines = pending[..whole].split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
-            for line in lines.filter(|line| !line.is_empty()) {
-                if let Some(ending) = self.hear(watch, line) {
-                    return ending;
+        let mut lines = frames::lines(frames::chunks(stream));
+        let why = loop {
+            match timeout_at(hang_up_at, lines.next()).await {
+                Ok(Some(Ok(line))) if line.trim_ascii().is_empty() => {}
+                Ok(Some(Ok(line))) if let Some(ending) = self.hear(watch, &line) => return ending,
+                Ok(Some(Ok(_))) => {}
+                Ok(Some(Err(error))) if error.get_ref().is_some_and(|it| it.is::<TooLarge>()) => {
+                    return (Next::List, "a line never ended".to_owned());
                 }
+                Ok(Some(Err(_))) => break "the connection broke",
+                Ok(None) => break "the server closed it",
+                Err(_) => break "the client hung up",
             }
-            pending.drain(..whole);
-        }
-        (Next::List, "a line never ended".to_owned())
+        };
+        (Next::Resume, why.to_owned())
     }
 
     fn hear(&mut self, watch: OpId, line: &[u8]) -> Option<(Next, String)> {
@@ -138,7 +133,7 @@ impl Watcher {
 
     /// Long enough for changes to pile up, and now and then for a fault to pass.
     fn time_away(&mut self) -> Duration {
-        let is_long = self.temper == Temper::Restless && self.rng.u8(..6) == 0;
+        let is_long = self.reconnection == Reconnection::Restless && self.rng.u8(..6) == 0;
         Duration::from_millis(if is_long { self.rng.u64(300..900) } else { self.rng.u64(20..80) })
     }
 }

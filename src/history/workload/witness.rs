@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Stage, last_key};
 use crate::history::format::{Entry, Stored, StoredValue, Version};
-use crate::storage::{Etcd, Update};
+use crate::wire::etcd::{Etcd, Update};
 
 /// Follows etcd from the revision after `since`, until it has the workload's last write.
 pub async fn run(stage: Arc<Stage>, collection: u8, mut since: Version) {

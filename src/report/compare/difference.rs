@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Finding, Rule, WARNINGS};
-use crate::report::Outcome;
+use super::{NormalisedResult, Rule};
+use crate::model::Outcome;
+use crate::model::WARNINGS;
 
 /// One thing that a check did not find the same everywhere. `None` is a server with no answer.
 pub enum Difference<'a> {
     /// How the check ended.
-    Verdict(Vec<Option<&'a Finding>>),
+    Verdict(Vec<Option<&'a NormalisedResult>>),
     Observation {
         name: &'a str,
         answers: Vec<Option<Value>>,
@@ -24,7 +25,7 @@ pub enum Difference<'a> {
 
 impl Rule<'_> {
     /// Each server's finding, if it says anything about the server.
-    pub fn judged(&self) -> Vec<Option<&Finding>> {
+    pub fn judged(&self) -> Vec<Option<&NormalisedResult>> {
         self.findings.iter().map(|it| it.as_ref().filter(|it| it.is_judged())).collect()
     }
 
@@ -40,7 +41,7 @@ impl Rule<'_> {
     }
 }
 
-fn observations<'a>(judged: &[Option<&'a Finding>]) -> Vec<Difference<'a>> {
+fn observations<'a>(judged: &[Option<&'a NormalisedResult>]) -> Vec<Difference<'a>> {
     let names = judged.iter().flatten().flat_map(|finding| finding.observations.keys());
     let names: BTreeSet<_> = names.filter(|name| *name != WARNINGS).collect();
     let difference = |name: &'a String| {
@@ -51,10 +52,10 @@ fn observations<'a>(judged: &[Option<&'a Finding>]) -> Vec<Difference<'a>> {
     names.into_iter().filter_map(difference).collect()
 }
 
-fn warnings<'a>(judged: &[Option<&'a Finding>], ended_alike: bool) -> Vec<Difference<'a>> {
+fn warnings<'a>(judged: &[Option<&'a NormalisedResult>], ended_alike: bool) -> Vec<Difference<'a>> {
     // A check that stopped sooner on one server never made the requests that warned on another.
-    let got_as_far = |finding: &&Finding| ended_alike || finding.outcome == Outcome::Pass;
-    let texts = |finding: &'a Finding| {
+    let got_as_far = |finding: &&NormalisedResult| ended_alike || finding.outcome == Outcome::Pass;
+    let texts = |finding: &'a NormalisedResult| {
         let texts = finding.observations.get(WARNINGS).and_then(Value::as_array);
         texts.into_iter().flatten().filter_map(Value::as_str).collect::<BTreeSet<_>>()
     };

@@ -6,18 +6,15 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::check::pattern::Relation;
+use crate::model::pattern::Relation;
+use crate::model::subject::{REFUSAL, STATUS};
+use crate::model::{CheckResult, Expectation, Outcome};
 use crate::report::inline::{bare, inline};
 use crate::report::mask::Mask;
-use crate::report::subject::{REFUSAL, STATUS};
-use crate::report::{CheckResult, Expectation, Outcome};
-
-/// The observation that every check makes of the Warning headers that it gets, if it gets any.
-pub const WARNINGS: &str = "warnings";
 
 /// What one check found on one server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct NormalisedResult {
     pub outcome: Outcome,
     /// What the outcome was before a baseline made it `known`.
     #[serde(skip)]
@@ -29,7 +26,7 @@ pub struct Finding {
     pub observations: BTreeMap<String, Value>,
 }
 
-impl Finding {
+impl NormalisedResult {
     pub fn of(check: &CheckResult) -> Self {
         // Making it reads all the evidence, and most checks leave nothing to mask.
         let mask = LazyCell::new(|| Mask::new(check.scope.as_ref(), &check.evidence.steps()));

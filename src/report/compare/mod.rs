@@ -8,11 +8,10 @@ mod server;
 use indexmap::IndexMap;
 
 pub use self::difference::Difference;
-pub use self::finding::{Finding, WARNINGS, describe_miss};
+pub use self::finding::{NormalisedResult, describe_miss};
 pub use self::row::{Answer, Row, Step};
 pub use self::server::Server;
-use super::{CheckResult, Known, Outcome, Results};
-use crate::check::CheckId;
+use crate::model::{CheckId, CheckResult, Known, Outcome, Results};
 
 /// Some servers, and what each check found on each.
 pub struct Comparison<'a> {
@@ -28,7 +27,7 @@ pub struct Rule<'a> {
     /// For each server, the check's result if there is a results file for it.
     pub results: Vec<Option<&'a CheckResult>>,
     /// For each server, what the check found if it was selected there.
-    pub findings: Vec<Option<Finding>>,
+    pub findings: Vec<Option<NormalisedResult>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -44,7 +43,7 @@ impl<'a> Comparison<'a> {
         }
         let rule = |results: Vec<Option<&'a CheckResult>>| {
             let latest = *results.iter().flatten().max_by_key(|check| check.was_started())?;
-            let findings = results.iter().map(|check| check.map(Finding::of)).collect();
+            let findings = results.iter().map(|check| check.map(NormalisedResult::of)).collect();
             Some(Rule { id: &latest.id, latest, findings, results })
         };
         Self {
@@ -61,7 +60,11 @@ impl<'a> Comparison<'a> {
     }
 
     /// Adds a server of which only the findings are known.
-    pub fn push(&mut self, server: Server, mut finding: impl FnMut(&CheckId) -> Option<Finding>) {
+    pub fn push(
+        &mut self,
+        server: Server,
+        mut finding: impl FnMut(&CheckId) -> Option<NormalisedResult>,
+    ) {
         self.servers.push(server);
         for rule in &mut self.rules {
             rule.results.push(None);
@@ -87,7 +90,7 @@ impl<'a> Comparison<'a> {
 
     /// How many checks say something of two servers or more. One that was blocked on all does not.
     pub fn compared(&self) -> usize {
-        let is_blocked = |it: &&Finding| it.was.unwrap_or(it.outcome) == Outcome::Blocked;
+        let is_blocked = |it: &&NormalisedResult| it.was.unwrap_or(it.outcome) == Outcome::Blocked;
         let is_compared = |rule: &&Rule| {
             let judged: Vec<_> = rule.judged().into_iter().flatten().collect();
             judged.len() > 1 && !judged.iter().all(is_blocked)

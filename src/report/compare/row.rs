@@ -3,9 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::{Comparison, Difference, Finding, Rule};
-use crate::check::CheckId;
-use crate::report::Outcome;
+use super::{Comparison, Difference, NormalisedResult, Rule};
+use crate::model::{CheckId, Outcome};
 use crate::report::inline::bare;
 
 /// One difference, however many checks saw it.
@@ -123,9 +122,10 @@ fn rows_of<'a>(rule: &Rule<'a>) -> Vec<(String, Row<'a>)> {
     verdict.into_iter().chain(rows).collect()
 }
 
-fn verdicts(findings: &[Option<&Finding>]) -> Vec<Option<Answer>> {
-    let word =
-        |finding: &&Finding| (finding.missed.clone().unwrap_or_default(), Some(finding.outcome));
+fn verdicts(findings: &[Option<&NormalisedResult>]) -> Vec<Option<Answer>> {
+    let word = |finding: &&NormalisedResult| {
+        (finding.missed.clone().unwrap_or_default(), Some(finding.outcome))
+    };
     answers(findings, word, |a, b| a.ended_like(b))
 }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use semver::Version;
 
-use crate::check::minor_of;
-use crate::report::{Results, TargetInfo};
+use crate::model::{Results, TargetInfo, minor_of};
 
 /// One side of a comparison.
 pub struct Server {

@@ -1,9 +1,10 @@
 //! One check on a page: a line that opens into its evidence.
 
+use crate::model::{CheckResult, Outcome};
 use crate::report::compare::Rule;
 use crate::report::inline::bare;
 use crate::report::transcript::transcript;
-use crate::report::{CheckResult, Matrix, Outcome, explain_failure};
+use crate::report::{Matrix, explain_failure};
 
 pub struct Card<'a> {
     pub rule: &'a Rule<'a>,

@@ -13,10 +13,12 @@ use sha2::{Digest as _, Sha256};
 use strum::IntoEnumIterator as _;
 
 use self::card::Card;
+use super::Matrix;
 use super::compare::Rule;
 use super::transcript::LEGEND;
-use super::{Cause, Matrix, Outcome, Results, seconds};
+use crate::model::{Cause, Outcome, Results};
 use crate::system::terminal::printable;
+use crate::system::words::seconds;
 
 const SCRIPT: &str = include_str!("page.js");
 pub const STYLE: &str = include_str!("page.css");

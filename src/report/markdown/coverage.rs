@@ -5,9 +5,10 @@ use std::fmt::{self, Formatter};
 
 use super::markup::{anchor, line, link, table_head, table_row, text};
 use super::reference::suite_page;
-use crate::check::CheckId;
-use crate::report::outline::{DocSection, Outline, page_of};
-use crate::report::{CheckResult, Matrix, counted};
+use crate::model::outline::{DocSection, Outline, page_of};
+use crate::model::{CheckId, CheckResult};
+use crate::report::Matrix;
+use crate::system::words::counted;
 
 pub const COVERAGE_PAGE: &str = "coverage.md";
 

@@ -6,9 +6,10 @@ use super::coverage::COVERAGE_PAGE;
 use super::markup::{anchor, code, line, link, table_head, table_row, text};
 use super::reference::{release_page, suite_page};
 use super::samples;
-use crate::check::CheckId;
+use crate::model::{CheckId, Outcome};
+use crate::report::Matrix;
 use crate::report::compare::{Answer, Row, Rule, Server};
-use crate::report::{Matrix, Outcome, counted};
+use crate::system::words::counted;
 
 /// A row that more checks than this share names only the first few.
 const NAMED: usize = 4;

@@ -11,10 +11,12 @@ use super::MatrixPage;
 use super::coverage::{COVERAGE_PAGE, CoveragePage};
 use super::markup::{anchor, block, code, line, link, prose, table_head, table_row, text};
 use super::matrix::linked_check;
-use crate::report::compare::{Rule, Server, WARNINGS};
+use crate::model::WARNINGS;
+use crate::model::{Outcome, Outline};
+use crate::report::Matrix;
+use crate::report::compare::{Rule, Server};
 use crate::report::inline::bare;
 use crate::report::transcript::stable_transcript;
-use crate::report::{Matrix, Outcome, Outline};
 
 pub const SUITES_FOLDER: &str = "suites";
 

@@ -6,9 +6,11 @@ use strum::IntoEnumIterator as _;
 
 use super::markup::{anchor, block, code, line, link, prose, text};
 use super::samples;
+use crate::model::{CheckResult, Outcome, Results};
 use crate::report::inline::inline;
 use crate::report::transcript::{LEGEND, transcript};
-use crate::report::{CheckResult, Matrix, Outcome, Results, explain_failure, seconds};
+use crate::report::{Matrix, explain_failure};
+use crate::system::words::seconds;
 
 pub struct Report<'a>(pub &'a Results);
 

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Formatter};
 
 use super::markup::{code, line, table_head, table_row, text};
-use crate::report::counted;
-use crate::report::selftest::{CheckFinding, Findings};
+use crate::report::selftest::{CheckTrial, SelftestResults};
+use crate::system::words::counted;
 
-pub struct SelftestPage<'a>(pub &'a Findings);
+pub struct SelftestPage<'a>(pub &'a SelftestResults);
 
 impl fmt::Display for SelftestPage<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let findings = self.0;
-        let seen_red = |check: &&CheckFinding| check.mutations.objected + check.caught.len() > 0;
+        let seen_red = |check: &&CheckTrial| check.mutations.objected + check.caught.len() > 0;
         let proxied = findings
             .checks
             .iter()
@@ -27,7 +27,7 @@ impl fmt::Display for SelftestPage<'_> {
             counted(findings.checks.iter().filter(|it| it.result.was_started()).count(), "check"),
             findings.checks.iter().filter(seen_red).count(),
             proxied.count(),
-            findings.checks.iter().filter_map(CheckFinding::changed_by_proxy).count(),
+            findings.checks.iter().filter_map(CheckTrial::changed_by_proxy).count(),
         )?;
 
         let problems = findings.problems();

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::check::pattern::Relation;
-use crate::report::Expectation;
+use crate::model::Expectation;
+use crate::model::pattern::Relation;
+use crate::model::subject::{NEXT_EVENT, REFUSAL, STATUS, WEBHOOK_CALLS};
 use crate::report::inline::{gist, inline};
-use crate::report::subject::{NEXT_EVENT, REFUSAL, STATUS, WEBHOOK_CALLS};
 
 pub const EXIT_CODE: &str = "kubectl's /exitCode";
 const ETCD_REVISION: &str = "etcd's /modRevision";

@@ -8,7 +8,7 @@ mod stable;
 pub use self::claim::claim;
 pub use self::stable::stable_transcript;
 use super::inline::{gist, inline};
-use super::{Action, CheckResult, Evidence, Expectation, Phase, Request, Response, Step};
+use crate::model::{Action, CheckResult, Evidence, Expectation, Phase, Request, Response, Step};
 
 const WIDTH: usize = 200;
 
@@ -19,10 +19,24 @@ pub const LEGEND: &str = "In a transcript, `·` is set-up, `→` a request, `$` 
 
 /// What happened in the experiment proper. Set-up is one line each, and early polls are left out.
 pub fn transcript(check: &CheckResult) -> Vec<String> {
-    let evidence = match &check.evidence {
-        Evidence::Steps(steps) => steps,
-        Evidence::Packed { transcript, .. } => return transcript.clone(),
-    };
+    match &check.evidence {
+        Evidence::Steps(steps) => tell(check, steps),
+        Evidence::Packed { transcript, .. } => {
+            transcript.get_or_init(|| tell(check, &check.evidence.steps())).clone()
+        }
+    }
+}
+
+/// Packs a result, with the transcript that is cheapest to make while its steps are at hand.
+pub fn pack(check: CheckResult) -> CheckResult {
+    let (lines, packed) = (transcript(&check), check.packed());
+    if let Evidence::Packed { transcript, .. } = &packed.evidence {
+        _ = transcript.set(lines);
+    }
+    packed
+}
+
+fn tell(check: &CheckResult, evidence: &[Step]) -> Vec<String> {
     let mut story = Story { evidence, lines: Vec::new() };
     for (index, action) in experiment(evidence) {
         story.tell(index, action);

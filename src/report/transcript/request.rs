@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use crate::check::{CHECK_LABEL, RUN_LABEL};
+use crate::model::{
+    Action, CHECK_LABEL, Operation, PatchFormat, RUN_LABEL, Request, Route, Step, Verb,
+};
 use crate::report::inline::{gist, inline};
-use crate::report::{Action, Request, Step};
 
 /// The body of a request, or as much of it as the check itself wrote.
 pub enum Body {
@@ -88,29 +89,23 @@ pub fn line(
 
 /// The method, or for a patch its kind.
 pub fn verb(request: &Request) -> &str {
-    match request.content_type.as_deref() {
-        Some("application/apply-patch+yaml") => "APPLY",
-        Some("application/merge-patch+json") => "MERGE-PATCH",
-        Some("application/json-patch+json") => "JSON-PATCH",
-        Some("application/strategic-merge-patch+json") => "STRATEGIC-PATCH",
-        _ => &request.method,
+    match request.feature().operation {
+        Operation::Verb(Verb::Apply) => "APPLY",
+        Operation::Patch(PatchFormat::Merge) => "MERGE-PATCH",
+        Operation::Patch(PatchFormat::Json) => "JSON-PATCH",
+        Operation::Patch(PatchFormat::Strategic) => "STRATEGIC-PATCH",
+        Operation::Verb(_) => &request.method,
     }
 }
 
 /// `v1/configmaps/a?watch=true`, decoded, without the group, the namespace and the run's selector.
 fn short_uri(uri: &str, parameter: impl Fn(&str, &str) -> String) -> String {
-    let (path, query) = uri.split_once('?').unwrap_or((uri, ""));
-    let path = match path.split('/').collect::<Vec<_>>()[..] {
-        ["", "api", version, "namespaces", _, ref rest @ ..]
-        | ["", "apis", _, version, "namespaces", _, ref rest @ ..]
-        | ["", "api", version, ref rest @ ..]
-        | ["", "apis", _, version, ref rest @ ..]
-            if !rest.is_empty() =>
-        {
-            format!("{version}/{}", rest.join("/"))
-        }
-        _ => path.to_owned(),
-    };
+    let (route, query) = (Route::new("", uri, ""), uri.split_once('?').unwrap_or_default().1);
+    let watch = if route.has_watch_segment { "watch" } else { "" };
+    let segments = [&route.version, watch, &route.resource, &route.name, &route.subresource];
+    let segments: Vec<_> = segments.into_iter().filter(|it| !it.is_empty()).collect();
+    let end = if route.path.ends_with('/') { "/" } else { "" };
+    let path = if route.is_resource() { segments.join("/") + end } else { route.path };
     let parameters = url::form_urlencoded::parse(query.as_bytes()).filter_map(|(name, value)| {
         let is_ours = |term: &&str| term.starts_with(RUN_LABEL) || term.starts_with(CHECK_LABEL);
         let terms: Vec<_> = value.split(',').filter(|term| !is_ours(term)).collect();

@@ -7,15 +7,15 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::claim::{self, EXIT_CODE};
-use super::request::{self, Body};
-use super::{claim_at, experiment, fit, is_open_watch, watch_name};
-use crate::check::pattern::Relation;
+use super::claim::EXIT_CODE;
+use super::request::Body;
+use super::{claim, claim_at, experiment, fit, is_open_watch, request, watch_name};
+use crate::model::pattern::Relation;
+use crate::model::subject::{NEXT_EVENT, REFUSAL, STATUS, TIME_UNTIL_DUE};
+use crate::model::{Action, CheckResult, Expectation, Request, Step};
 use crate::report::compare::describe_miss;
 use crate::report::inline::{bare, gist};
 use crate::report::mask::Mask;
-use crate::report::subject::{NEXT_EVENT, REFUSAL, STATUS, TIME_UNTIL_DUE};
-use crate::report::{Action, CheckResult, Expectation, Request, Step};
 
 /// What a check sent and what it expected, with placeholders for what is new on every run.
 pub fn stable_transcript(check: &CheckResult) -> Vec<String> {

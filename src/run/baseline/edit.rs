@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use toml_edit::{Array, ArrayOfTables, Decor, DocumentMut, Item, RawString, Table, Value, value};
 
 use super::range::Range;
-use crate::usage::usage;
+use crate::system::usage::usage;
 
 const HEADING: &str = "\
 # The checks that this server is expected to get wrong, for `kubesem run --baseline`.

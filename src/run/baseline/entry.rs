@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::range::Range;
-use crate::check::Prefix;
+use crate::model::Prefix;
 use crate::system::input::fault;
 
 /// Some checks that are expected to go wrong, and why.

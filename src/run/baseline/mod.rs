@@ -16,10 +16,11 @@ use semver::Version;
 
 use self::entry::Entry;
 use super::Catalogue;
-use crate::check::CheckId;
-use crate::report::{CheckResult, Known, Listed, Outcome, Results, StaleEntry, wrong_answer};
-use crate::system::input::{self, Limit};
-use crate::usage::usage;
+use crate::model::{CheckId, CheckResult, Known, Listed, Outcome, Results, StaleEntry};
+use crate::report::wrong_answer;
+use crate::system::input;
+use crate::system::input::Limit;
+use crate::system::usage::usage;
 
 const LIMIT: Limit = Limit { of: "a baseline", mebibytes: 1 };
 /// Each hint searches the whole catalogue.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use semver::Version;
 
-use crate::check::{minor_of, parse_release};
+use crate::model::{minor_of, parse_release};
 
 const FIRST: Version = Version::new(0, 0, 0);
 const NEVER: Version = Version::new(u64::MAX, 0, 0);

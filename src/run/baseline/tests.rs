@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::*;
-use crate::sample::Samples;
+use crate::harness::Check;
 
 const CHECK: &str = "crd::validation::required";
 
@@ -25,7 +25,7 @@ fn entry(check: &str, more: &str) -> String {
 }
 
 fn catalogue() -> Arc<Catalogue> {
-    Arc::new(Catalogue::new(&Samples::default()))
+    Arc::new(Catalogue::new([CHECK, "crd::validation::other"].map(Check::named).into(), |_| None))
 }
 
 fn judged(text: &str, mut results: Results) -> Results {

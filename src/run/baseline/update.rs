@@ -11,10 +11,11 @@ use super::edit::{Draft, New};
 use super::entry::Entry;
 use super::range::Range;
 use super::{Baseline, LIMIT, can_be_listed};
-use crate::report::{CheckResult, Outcome, Results, wrong_answer};
+use crate::model::{CheckResult, Outcome, Results};
+use crate::report::wrong_answer;
 use crate::run::Catalogue;
+use crate::system::usage::usage;
 use crate::system::{files, input};
-use crate::usage::usage;
 
 /// What an update did. Each line names an entry.
 #[derive(Default)]

@@ -7,15 +7,17 @@ mod private;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use self::private::Private;
-use crate::check::{CHECK_LABEL, Check, Scope};
-use crate::report::{CheckResult, FATE, Results};
-use crate::sample::SampleKind;
-use crate::system::secrets::{self, Secrets, WITHHELD};
+use crate::harness::Check;
+use crate::harness::sample::SampleKind;
+use crate::model::{CHECK_LABEL, CheckResult, FATE, Results, Scope};
+use crate::system::secrets;
+use crate::system::secrets::{Secrets, WITHHELD};
 
 #[derive(Default)]
 pub struct Redactor {
@@ -25,7 +27,7 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn redact(&self, check: &Check, mut result: CheckResult) -> CheckResult {
-        let sample = check.kind.as_ref().and_then(|kind| kind.users());
+        let sample = check.sample();
         let scope = result.scope.clone();
         // It names only fields, and a value of the user's may read like the name of one.
         let fate = result.observations.remove_entry(FATE);
@@ -51,7 +53,7 @@ impl Redactor {
     }
 
     fn written_in(&self, kind: &SampleKind) -> Arc<Private> {
-        let mut known = self.of_samples.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.of_samples.lock();
         let find = || Arc::new(Private::written_in(kind));
         Arc::clone(known.entry(kind.name.clone()).or_insert_with(find))
     }

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Map, Value};
 
-use crate::check::DOMAIN;
-use crate::sample::SampleKind;
+use crate::harness::sample::SampleKind;
+use crate::model::DOMAIN;
 use crate::system::input::yaml;
 use crate::system::secrets::{SHORTEST, Secrets};
 

@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use self::search::Search;
-use crate::check::tape::Ruling;
+use crate::harness::tape::Ruling;
+use crate::model::{Action, Expectation, Outcome, Phase, Step};
 use crate::report::selftest::Mutations;
-use crate::report::{Action, Expectation, Outcome, Phase, Step};
 use crate::run::Playback;
 
 /// `outcome` is how the check ended when it was recorded.

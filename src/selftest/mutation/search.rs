@@ -7,10 +7,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{changes, expectation_at};
-use crate::check;
-use crate::check::pattern::Relation;
-use crate::check::tape::{Alteration, Ruling};
-use crate::report::{Expectation, Outcome};
+use crate::harness::tape::{Alteration, Ruling};
+use crate::model::pattern::Relation;
+use crate::model::{Expectation, Outcome, path};
 use crate::run::Playback;
 
 /// The most playbacks that are spent on one expectation.
@@ -183,12 +182,12 @@ fn with(answer: &Value, path: &str, value: Value) -> Value {
                 items.resize(index + 1, Value::Null);
             }
             (None, Some(index)) => {
-                check::set(&mut answer, &path[..end], json!(vec![Value::Null; index + 1]));
+                path::set(&mut answer, &path[..end], json!(vec![Value::Null; index + 1]));
             }
             _ => {}
         }
     }
-    check::set(&mut answer, path, value);
+    path::set(&mut answer, path, value);
     answer
 }
 
@@ -197,7 +196,7 @@ fn without(answer: &Value, path: &str) -> Value {
     let (parent, key) = path.rsplit_once('/').unwrap_or_default();
     match (answer.pointer_mut(parent), key.parse::<usize>()) {
         (Some(Value::Array(items)), Ok(index)) => _ = items.remove(index),
-        _ => check::remove(&mut answer, path),
+        _ => path::remove(&mut answer, path),
     }
     answer
 }

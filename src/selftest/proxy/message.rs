@@ -6,24 +6,8 @@ use http::{HeaderMap, Method, StatusCode, header};
 use kube::client::Body;
 use serde_json::{Value, json};
 
-use crate::api::read_body;
-
-/// What a request does, as the API server would name it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verb {
-    Get,
-    List,
-    Watch,
-    Create,
-    Update,
-    /// Any patch but an apply.
-    Patch,
-    Apply,
-    Delete,
-    DeleteCollection,
-    /// A request for no resource, such as discovery.
-    Other,
-}
+use crate::model::{Route, Verb};
+use crate::wire::read_body;
 
 /// A request on its way to the server.
 #[derive(Clone)]
@@ -35,18 +19,6 @@ pub struct Request {
     /// `null` unless it is JSON.
     pub body: Value,
     raw: Bytes,
-}
-
-/// The parts of a resource's path. Those that it lacks are empty.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Route<'a> {
-    pub group: &'a str,
-    pub version: &'a str,
-    pub namespace: &'a str,
-    pub resource: &'a str,
-    pub name: &'a str,
-    pub subresource: &'a str,
-    is_watch: bool,
 }
 
 /// A reply on its way to the check.
@@ -85,27 +57,13 @@ impl Request {
         request
     }
 
-    pub fn route(&self) -> Route<'_> {
-        Route::of(&self.path)
+    pub fn route(&self) -> Route {
+        Route::new(self.method.as_str(), &self.uri(), self.header("content-type"))
     }
 
+    /// [`Verb::Other`] for a request that is for no resource, such as discovery.
     pub fn verb(&self) -> Verb {
-        let Route { resource, name, is_watch, .. } = self.route();
-        let is_false = |value: &str| value == "0" || value.eq_ignore_ascii_case("false");
-        let is_watch = is_watch || self.parameter("watch").is_some_and(|value| !is_false(value));
-        match self.method {
-            _ if resource.is_empty() => Verb::Other,
-            Method::GET if is_watch => Verb::Watch,
-            Method::GET if name.is_empty() => Verb::List,
-            Method::GET => Verb::Get,
-            Method::POST => Verb::Create,
-            Method::PUT => Verb::Update,
-            Method::PATCH if self.header("content-type").contains("apply-patch") => Verb::Apply,
-            Method::PATCH => Verb::Patch,
-            Method::DELETE if name.is_empty() => Verb::DeleteCollection,
-            Method::DELETE => Verb::Delete,
-            _ => Verb::Other,
-        }
+        Some(self.route()).filter(Route::is_resource).map_or(Verb::Other, |route| route.verb)
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
@@ -147,25 +105,6 @@ impl Request {
         let mut request = request.body(bytes_of(&self.body, self.raw).into())?;
         *request.headers_mut() = without_framing(self.headers);
         Ok(request)
-    }
-}
-
-impl<'a> Route<'a> {
-    fn of(path: &'a str) -> Self {
-        let segments: Vec<_> = path.split('/').skip(1).collect();
-        let (group, version, rest) = match &segments[..] {
-            ["api", version, rest @ ..] => ("", *version, rest),
-            ["apis", group, version, rest @ ..] => (*group, *version, rest),
-            _ => return Self::default(),
-        };
-        let (is_watch, rest) = rest.strip_prefix(&["watch"]).map_or((false, rest), |it| (true, it));
-        let (namespace, rest) = match rest {
-            ["namespaces", _, "status" | "finalize"] => ("", rest),
-            ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
-            _ => ("", rest),
-        };
-        let [resource, name, subresource] = [0, 1, 2].map(|at| rest.get(at).map_or("", |it| it));
-        Self { group, version, namespace, resource, name, subresource, is_watch }
     }
 }
 
@@ -222,25 +161,4 @@ fn without_framing(mut headers: HeaderMap) -> HeaderMap {
         headers.remove(name);
     }
     headers
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn paths_are_taken_apart() {
-        let parts = |path| {
-            let Route { group, namespace, resource, name, subresource, .. } = Route::of(path);
-            [group, namespace, resource, name, subresource]
-        };
-        assert_eq!(
-            parts("/apis/apps/v1/namespaces/n/deployments/a/scale"),
-            ["apps", "n", "deployments", "a", "scale"]
-        );
-        assert_eq!(parts("/api/v1/watch/namespaces/n/pods"), ["", "n", "pods", "", ""]);
-        assert_eq!(parts("/api/v1/namespaces/n"), ["", "", "namespaces", "n", ""]);
-        assert_eq!(parts("/api/v1/namespaces/n/finalize"), ["", "", "namespaces", "n", "finalize"]);
-        assert_eq!(parts("/openapi/v3/api/v1"), [""; 5]);
-    }
 }

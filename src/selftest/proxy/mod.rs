@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context as _, Result};
 use bytes::Bytes;
@@ -18,18 +18,20 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use parking_lot::{Mutex, MutexGuard};
 use regex::Regex;
 use serde_json::Value;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
 pub use self::events::Stream;
-pub use self::message::{Reply, Request, Verb};
+pub use self::message::{Reply, Request};
 use super::fault::Fault;
-use crate::api::{Client, read_body};
-use crate::check::Scope;
+use crate::model::Scope;
+pub use crate::model::Verb;
 use crate::system::ports::LOOPBACK;
 use crate::system::random_id;
+use crate::wire::{Client, read_body};
 
 type Outgoing = UnsyncBoxBody<Bytes, anyhow::Error>;
 
@@ -76,13 +78,13 @@ impl Proxy {
     }
 
     pub fn has_fired(&self) -> bool {
-        !lock(&self.shared.fired_on).is_empty()
+        !self.shared.fired_on.lock().is_empty()
     }
 
     /// Whether the fault fired on a request of this check, or on one that names no check, such
     /// as the creation of a shared CRD.
     pub fn has_fired_for(&self, scope: &Scope) -> bool {
-        lock(&self.shared.fired_on).iter().any(|request| may_be_for(scope, request))
+        self.shared.fired_on.lock().iter().any(|request| may_be_for(scope, request))
     }
 }
 
@@ -158,12 +160,12 @@ impl Server {
     /// Notes that the fault has made a difference to this request.
     pub fn fire(&self) {
         let request = format!("{} {}", self.request.uri(), self.request.body["metadata"]["name"]);
-        lock(&self.shared.fired_on).insert(request);
+        self.shared.fired_on.lock().insert(request);
     }
 
     /// What the fault keeps between requests. It starts as `null`.
     pub fn memory(&self) -> MutexGuard<'_, Value> {
-        lock(&self.shared.memory)
+        self.shared.memory.lock()
     }
 }
 
@@ -176,10 +178,6 @@ fn may_be_for(scope: &Scope, request: &str) -> bool {
 
 fn whole(bytes: Bytes) -> Outgoing {
     Full::new(bytes).map_err(|never: Infallible| match never {}).boxed_unsync()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

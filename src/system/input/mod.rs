@@ -12,7 +12,7 @@ use anyhow::Result;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::pipe::Pipe;
-use crate::usage::usage;
+use super::usage::usage;
 
 /// A sort of input file, and the most that is read of one.
 #[derive(Clone, Copy)]

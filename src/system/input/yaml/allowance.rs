@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::Fault;
+use super::Refusal;
 
 const MOST_VALUES: usize = 500_000;
 const MOST_MEBIBYTES: usize = 32;
@@ -47,24 +47,29 @@ pub struct Allowance {
 
 impl Allowance {
     /// Makes room for something that is about to be built inside `depth` maps and lists.
-    pub(super) fn spend(&mut self, weight: Weight, depth: usize, line: usize) -> Result<(), Fault> {
+    pub(super) fn spend(
+        &mut self,
+        weight: Weight,
+        depth: usize,
+        line: usize,
+    ) -> Result<(), Refusal> {
         self.values += weight.values;
         self.bytes += weight.bytes;
         if depth + weight.levels > MOST_LEVELS {
-            return Err(Fault::too_deep(line));
+            return Err(Refusal::too_deep(line));
         }
         if self.values > MOST_VALUES || self.bytes > MOST_MEBIBYTES << 20 {
             let cause = format!(
                 "with this, and any aliases written out, the input is beyond the limit of \
                  {MOST_VALUES} values or {MOST_MEBIBYTES} MiB"
             );
-            return Err(Fault { line, cause, is_limit: true });
+            return Err(Refusal { line, cause, is_limit: true });
         }
         Ok(())
     }
 }
 
-impl Fault {
+impl Refusal {
     pub(super) fn too_deep(line: usize) -> Self {
         let cause = format!("this is nested beyond the limit of {MOST_LEVELS} levels");
         Self { line, cause, is_limit: true }

@@ -5,7 +5,7 @@ use serde_saphyr::granit_parser::{
     ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, StrInput, StructureStyle, options,
 };
 
-use super::{Fault, line_at};
+use super::{Refusal, line_at};
 
 pub struct Events<'a> {
     text: &'a str,
@@ -17,19 +17,19 @@ pub struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
-    pub fn new(text: &'a str) -> Result<Self, Fault> {
+    pub fn new(text: &'a str) -> Result<Self, Refusal> {
         ensure_plain_characters(text)?;
         let options = options! { emit_comments: false, emit_anchor_events: true };
         let parser = Parser::new_from_str_with_options(text, options);
         Ok(Self { text, parser, brackets: 0, line: 1 })
     }
 
-    pub fn next(&mut self) -> Result<Event<'a>, Fault> {
+    pub fn next(&mut self) -> Result<Event<'a>, Refusal> {
         while let Some(next) = self.parser.next() {
             let (event, span) = next.map_err(|error| explain(&error))?;
             self.line = span.start.line();
             if let Some(cause) = self.disagreement(&event, span) {
-                return Err(Fault::new(self.line, cause));
+                return Err(Refusal::new(self.line, cause));
             }
             match event {
                 Event::Anchor(..) => continue,
@@ -63,7 +63,7 @@ impl<'a> Events<'a> {
     }
 }
 
-fn ensure_plain_characters(text: &str) -> Result<(), Fault> {
+fn ensure_plain_characters(text: &str) -> Result<(), Refusal> {
     for (offset, character) in text.char_indices() {
         let cause = match character {
             ' '..='~' | '\t' | '\r' | '\n' => continue,
@@ -77,20 +77,20 @@ fn ensure_plain_characters(text: &str) -> Result<(), Fault> {
             _ if character.is_control() => "there is a control character here; remove or escape it",
             _ => continue,
         };
-        return Err(Fault::new(line_at(text, offset), cause));
+        return Err(Refusal::new(line_at(text, offset), cause));
     }
     Ok(())
 }
 
-fn explain(error: &ScanError) -> Fault {
+fn explain(error: &ScanError) -> Refusal {
     let line = error.marker().line();
     match error.kind() {
         // The parser has a higher limit of its own, which it may reach while it looks ahead.
-        ErrorKind::RecursionLimitExceeded => Fault::too_deep(line),
+        ErrorKind::RecursionLimitExceeded => Refusal::too_deep(line),
         // Its own message quotes the character.
         ErrorKind::UnexpectedCharacter { .. } => {
-            Fault::new(line, "a value that starts with this character needs quotes")
+            Refusal::new(line, "a value that starts with this character needs quotes")
         }
-        _ => Fault::new(line, error.info()),
+        _ => Refusal::new(line, error.info()),
     }
 }

@@ -4,15 +4,15 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
-use super::{Allowance, Document, Fault, Weight, line_at};
+use super::{Allowance, Document, Refusal, Weight, line_at};
 
 /// Whether `text` is JSON. Passing over a value takes no memory.
-pub fn check(text: &str) -> Result<(), Fault> {
+pub fn check(text: &str) -> Result<(), Refusal> {
     let mut values = Deserializer::from_str(text).into_iter::<IgnoredAny>();
     values.try_for_each(|value| value.map(drop)).map_err(|error| fault(&error, 1))
 }
 
-pub fn documents(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
+pub fn documents(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal> {
     let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut documents, mut line, mut counted_to) = (Vec::new(), 1, 0);
     while let Some(json) = values.next() {
@@ -51,10 +51,10 @@ fn weigh(json: &str) -> Weight {
 }
 
 /// The fault for an error in a text that starts at `first_line`.
-fn fault(error: &serde_json::Error, first_line: usize) -> Fault {
+fn fault(error: &serde_json::Error, first_line: usize) -> Refusal {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    Fault::new(first_line - 1 + error.line(), cause)
+    Refusal::new(first_line - 1 + error.line(), cause)
 }
 
 #[cfg(test)]

@@ -25,13 +25,13 @@ pub struct Document {
 }
 
 /// Why a text is refused.
-struct Fault {
+struct Refusal {
     line: usize,
     cause: String,
     is_limit: bool,
 }
 
-impl Fault {
+impl Refusal {
     fn new(line: usize, cause: impl Into<String>) -> Self {
         Self { line, cause: cause.into(), is_limit: false }
     }
@@ -62,7 +62,7 @@ pub fn first_document(path: &Path, text: &str) -> Result<Option<Value>> {
     Ok(first.map(|document| document.value).filter(|value| !value.is_null()))
 }
 
-fn parse(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
+fn parse(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal> {
     // JSON values may follow one another, as jq prints them, and in YAML they may not.
     match text.trim_start().starts_with(['{', '[']).then(|| json::check(text)) {
         None => yaml(text, allowance),
@@ -74,13 +74,13 @@ fn parse(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> 
 }
 
 /// kubectl cuts a file at each line that starts with `---`, and only then parses the parts.
-fn yaml(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Fault> {
+fn yaml(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal> {
     let text = text.replace("\r\n", "\n");
     let (mut documents, mut start, mut end, mut lines_before) = (Vec::new(), 0, 0, 0);
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let rest = line.strip_prefix("---").map(str::trim);
         if rest.is_some_and(|rest| !rest.is_empty() && !rest.starts_with('#')) {
-            return Err(Fault::new(number, "kubectl allows only a comment after `---`"));
+            return Err(Refusal::new(number, "kubectl allows only a comment after `---`"));
         }
         // A separator that ends no part belongs to the next one.
         if rest.is_some() && start < end {
@@ -97,16 +97,16 @@ fn part(
     text: &str,
     lines_before: usize,
     allowance: &mut Allowance,
-) -> Result<Option<Document>, Fault> {
+) -> Result<Option<Document>, Refusal> {
     const IGNORED: &str =
         "kubectl ignores this document; it needs `---` before it, and lines that end in LF or CRLF";
     let only_document = |mut builder: Builder<'_>| {
         let first = builder.next_document()?;
-        builder.next_document()?.map_or(Ok(first), |second| Err(Fault::new(second.line, IGNORED)))
+        builder.next_document()?.map_or(Ok(first), |second| Err(Refusal::new(second.line, IGNORED)))
     };
     match Builder::new(text, allowance).and_then(only_document) {
         Ok(document) => Ok(document.map(|it| Document { line: lines_before + it.line, ..it })),
-        Err(fault) => Err(Fault { line: lines_before + fault.line, ..fault }),
+        Err(fault) => Err(Refusal { line: lines_before + fault.line, ..fault }),
     }
 }
 

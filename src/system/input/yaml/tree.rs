@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, ScalarStyle};
 
 use super::events::Events;
-use super::{Allowance, Document, Fault, Weight, scalar};
+use super::{Allowance, Document, Refusal, Weight, scalar};
 
 /// Builds the documents of a text, one by one.
 pub struct Builder<'a> {
@@ -19,13 +19,13 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(text: &'a str, allowance: &'a mut Allowance) -> Result<Self, Fault> {
+    pub fn new(text: &'a str, allowance: &'a mut Allowance) -> Result<Self, Refusal> {
         // Even a text with nothing in it takes time.
         allowance.spend(Weight { values: 1, ..Weight::default() }, 0, 1)?;
         Ok(Self { events: Events::new(text)?, allowance, anchors: HashMap::new() })
     }
 
-    pub fn next_document(&mut self) -> Result<Option<Document>, Fault> {
+    pub fn next_document(&mut self) -> Result<Option<Document>, Refusal> {
         loop {
             match self.events.next()? {
                 Event::StreamEnd => return Ok(None),
@@ -39,14 +39,14 @@ impl<'a> Builder<'a> {
     }
 
     /// The value that starts with `event`, inside `depth` maps and lists.
-    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Fault> {
+    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Refusal> {
         let value = self.node(event, depth)?;
         self.spend(Weight { values: 1, ..Weight::default() }, depth)?;
         Ok(value)
     }
 
     /// A value or a key.
-    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Fault> {
+    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Refusal> {
         let anchor = event.anchor_id();
         let value = match event {
             Event::Scalar(text, style, _, tag) => {
@@ -70,7 +70,7 @@ impl<'a> Builder<'a> {
         Ok(value)
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value, Fault> {
+    fn list(&mut self, depth: usize) -> Result<Value, Refusal> {
         self.spend(Weight::default(), depth)?;
         let mut items = Vec::new();
         loop {
@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
     }
 
     /// What comes later wins, be it a key or a merge.
-    fn map(&mut self, depth: usize) -> Result<Value, Fault> {
+    fn map(&mut self, depth: usize) -> Result<Value, Refusal> {
         self.spend(Weight::default(), depth)?;
         let mut fields = Map::new();
         loop {
@@ -92,22 +92,23 @@ impl<'a> Builder<'a> {
             }
             let (line, is_merge) = (self.events.line, is_merge(&event));
             let key = if is_merge { None } else { Some(self.node(event, depth)?) };
-            let key = key.map(scalar::key).transpose().map_err(|cause| Fault::new(line, cause))?;
+            let key =
+                key.map(scalar::key).transpose().map_err(|cause| Refusal::new(line, cause))?;
             let event = self.events.next()?;
             let value = self.value(event, depth)?;
             match key {
                 Some(key) => _ = fields.insert(key, value),
-                None => merge(&mut fields, value).map_err(|cause| Fault::new(line, cause))?,
+                None => merge(&mut fields, value).map_err(|cause| Refusal::new(line, cause))?,
             }
         }
     }
 
-    fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), Fault> {
+    fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), Refusal> {
         self.allowance.spend(weight, depth, self.events.line)
     }
 
-    fn fault(&self, cause: &str) -> Fault {
-        Fault::new(self.events.line, cause)
+    fn fault(&self, cause: &str) -> Refusal {
+        Refusal::new(self.events.line, cause)
     }
 }
 

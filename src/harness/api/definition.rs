@@ -1,0 +1,128 @@
+//! Getting a CRD served, and changing it while it is.
+
+use std::ops::Deref;
+use std::pin::pin;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::Crd;
+use crate::harness::{Context, Verdict};
+use crate::model::pattern::{including, one_of};
+use crate::model::{Manifest, Ref, Resource, path};
+
+/// So that a CRD that is never served does not make every other check wait out its patience.
+const LONGEST_TURN: Duration = Duration::from_secs(2);
+
+/// The server takes down one CRD after another, and looks every five seconds for what is left.
+pub const CRD_REMOVAL_PATIENCE: Duration = Duration::from_secs(45);
+
+/// A CRD that is being served. It dereferences to the resource, at the storage version.
+pub struct Definition {
+    resource: Resource,
+    /// The CustomResourceDefinition itself.
+    pub crd: Ref,
+}
+
+impl Deref for Definition {
+    type Target = Resource;
+
+    fn deref(&self) -> &Resource {
+        &self.resource
+    }
+}
+
+impl Context {
+    /// Set-up: creates a CRD, and waits until each of its versions is served.
+    pub async fn define(&self, crd: Crd) -> Verdict<Definition> {
+        let (manifest, resource) = self.crd_manifest(&crd);
+        let establish = self.establish(&manifest, &resource, &crd);
+        self.set_up_showing(&crd.heading(), Some(crd.outline()), establish).await?;
+        Ok(Definition { resource, crd: manifest.address })
+    }
+
+    pub(super) async fn establish(
+        &self,
+        manifest: &Manifest,
+        resource: &Resource,
+        crd: &Crd,
+    ) -> Verdict {
+        // A shared one may be there from a check that gave up waiting for it.
+        self.post(manifest).await?.status().is(one_of([200, 201, 202, 409]))?;
+        self.in_turn(self.wait_until_served(resource, crd)).await?;
+        if self.target.is_ours() {
+            self.backdate(&manifest.address).await?;
+        }
+        Ok(())
+    }
+
+    /// Set-up: replaces the versions of a CRD, and waits until the server goes by the new ones.
+    pub async fn redefine(&self, definition: &Definition, crd: Crd) -> Verdict {
+        // Only the new schema knows this field, and so only it objects to a value of the wrong
+        // type.
+        let marker =
+            self.journal.tape.take_now("a marker", || format!("marker{}", self.journal.position()));
+        let marked = crd.with_flag(&marker);
+        let version = crd.served_versions().next().unwrap_or(definition.version);
+        // Its name is not valid, so neither schema lets it in.
+        let probe = definition.at(version).manifest("-").with(&format!("/{marker}"), "text");
+
+        let change = self.in_turn(async {
+            let patch = json!({"spec": {"versions": marked.versions()}});
+            self.merge_patch(&definition.crd, patch).await?.expect_success()?;
+            let objects_to_marker = || async {
+                self.post(&probe).await?.expect("/details/causes/*/field", including(&marker))
+            };
+            self.eventually(objects_to_marker).await?;
+            self.wait_until_served(definition, &crd).await
+        });
+        self.set_up_showing("redefine Widget", Some(crd.outline()), change).await
+    }
+
+    /// A new CRD answers 404, and then 429 until its watch cache has filled.
+    async fn wait_until_served(&self, resource: &Resource, crd: &Crd) -> Verdict {
+        for version in crd.served_versions() {
+            let resource = resource.at(version);
+            self.eventually(|| async { self.list(&resource).version(0).await?.status().is(200) })
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Sends requests that may be the first for a CRD, and so make the server build its storage.
+    ///
+    /// The server holds one lock for that and for its CRD informer. With several builds queued, the
+    /// informer falls behind, and its stale events later tear down storage that a check is using.
+    pub(crate) async fn in_turn(&self, requests: impl Future<Output = Verdict>) -> Verdict {
+        if self.journal.tape.is_playing() {
+            return requests.await;
+        }
+        let turn = self.target.crd_turn.lock().await;
+        let mut requests = pin!(requests);
+        if let Ok(verdict) = timeout(LONGEST_TURN, &mut requests).await {
+            return verdict;
+        }
+        drop(turn);
+        requests.await
+    }
+
+    /// The server sleeps for 2 s in each create while a CRD is newly established, so that other
+    /// API servers can catch up. A cluster that kubesem booted has no others.
+    pub(crate) async fn backdate(&self, crd: &Ref) -> Verdict {
+        self.eventually(|| async {
+            let current = self.get(crd).await?.expect_ok()?;
+            let mut conditions = current.at("/status/conditions");
+            current.expect(
+                "/status/conditions",
+                including(json!({"type": "Established", "status": "True"})),
+            )?;
+            for condition in conditions.as_array_mut().into_iter().flatten() {
+                path::set(condition, "/lastTransitionTime", json!("2000-01-01T00:00:00Z"));
+            }
+            let backdated = current.with("/status/conditions", conditions);
+            self.put(backdated).subresource("status").await?.status().is(200)
+        })
+        .await
+    }
+}

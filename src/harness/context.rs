@@ -1,0 +1,200 @@
+//! All that a check can see of the world.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::api::{Crd, SharedCrds};
+use super::cleanup::Leftovers;
+use super::sample::Subjects;
+use super::workload::SharedWorkload;
+use super::{Check, CleanupList, Journal, Kind, Seen, ServerHealth, Stop, Terms, Verdict};
+use crate::model::{Action, Capability, Phase, Scope};
+use crate::sweep::Heartbeat;
+use crate::system::words::millis;
+use crate::target::Target;
+
+/// How long the API server alone may take to show an effect.
+const SERVER_PATIENCE: Duration = Duration::from_secs(10);
+
+/// How long a controller may take. Up to 1.31, the collector rests for as much as 30 s when a CRD
+/// goes away while it is looking for new ones.
+const CONTROLLER_PATIENCE: Duration = Duration::from_secs(45);
+
+/// One check's handle on the target.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) target: Arc<Target>,
+    pub(crate) scope: Scope,
+    pub(crate) journal: Journal,
+    pub(crate) cleanup: CleanupList,
+    pub(crate) shared: Arc<Shared>,
+    /// What a generic rule is being tried on.
+    pub(crate) kind: Option<Arc<dyn Kind>>,
+    /// What that rule has declared.
+    pub(crate) terms: Terms,
+    /// The CRDs that the check has declared for the garbage collector.
+    pub(crate) collected: Arc<[Crd]>,
+    /// How long an effect may take to show.
+    pub(crate) patience: Duration,
+    pub(crate) may_disrupt: bool,
+}
+
+/// What the checks of one run have in common.
+#[derive(Default)]
+pub struct Shared {
+    /// Whether checks use their namespaces without creating them.
+    pub makes_no_namespaces: bool,
+    /// Whether the user has allowed what may disturb the whole cluster.
+    pub allows_disruption: bool,
+    /// On a cluster that outlives the run, if the server stored it.
+    pub heartbeat: Option<Heartbeat>,
+    pub health: ServerHealth,
+    /// Removed when the run ends.
+    pub cleanup: CleanupList,
+    /// What the checks could not remove. It is tried again when the run ends.
+    pub leftovers: Leftovers,
+    pub crds: SharedCrds,
+    pub workload: SharedWorkload,
+    pub samples: Subjects,
+}
+
+impl Context {
+    /// The context of a run itself, to which the shared objects belong.
+    pub(crate) fn of_run(target: Arc<Target>, run: &str, shared: Shared) -> Self {
+        Self {
+            target,
+            scope: Scope::new(run, 0),
+            journal: Journal::default(),
+            cleanup: shared.cleanup.clone(),
+            shared: Arc::new(shared),
+            kind: None,
+            terms: Terms::default(),
+            collected: Arc::default(),
+            patience: SERVER_PATIENCE,
+            may_disrupt: false,
+        }
+    }
+
+    /// The context of the check that has the place `number` in this run.
+    pub(crate) fn for_check(&self, check: &Check, number: usize, journal: Journal) -> Self {
+        let waits_on_others = check.capabilities().any(Capability::acts_in_background);
+        Self {
+            target: Arc::clone(&self.target),
+            scope: Scope::new(&self.scope.run, number),
+            journal,
+            cleanup: CleanupList::default(),
+            shared: Arc::clone(&self.shared),
+            kind: check.kind.clone(),
+            terms: check.terms(),
+            collected: check.collected.as_slice().into(),
+            patience: if waits_on_others { CONTROLLER_PATIENCE } else { SERVER_PATIENCE },
+            may_disrupt: check.disruptive,
+        }
+    }
+
+    /// The namespace that is this check's alone.
+    pub fn namespace(&self) -> &str {
+        &self.scope.namespace
+    }
+
+    /// The API group that is this check's alone.
+    pub fn group(&self) -> &str {
+        &self.scope.group
+    }
+
+    /// A name that is this check's alone, for an object that has no namespace.
+    pub fn unique(&self, name: &str) -> String {
+        format!("{}-{name}", self.namespace())
+    }
+
+    /// Tells the reader of the transcript what comes next, or why.
+    pub fn note(&self, text: &str) {
+        self.journal.record(Action::Note { text: text.to_owned() });
+    }
+
+    /// Records an answer that is worth comparing between servers, whatever the verdict.
+    ///
+    /// It must be the same on every run against the same server.
+    pub fn observe(&self, name: &str, question: &str, answer: impl Serialize) {
+        self.journal.observe(name, question, json!(answer));
+    }
+
+    /// Runs steps that are not the subject: if one of them misses, the check is blocked.
+    pub async fn set_up<T>(
+        &self,
+        what: &str,
+        steps: impl Future<Output = Verdict<T>>,
+    ) -> Verdict<T> {
+        self.set_up_showing(what, None, steps).await
+    }
+
+    /// Like [`Self::set_up`], with the `detail` that a reader needs to follow the experiment.
+    pub(crate) async fn set_up_showing<T>(
+        &self,
+        what: &str,
+        detail: Option<Value>,
+        steps: impl Future<Output = Verdict<T>>,
+    ) -> Verdict<T> {
+        self.journal.record(Action::SetUp { what: what.to_owned(), detail });
+        Journal::during(Phase::SetUp, steps).await.map_err(|stop| stop.in_set_up(what))
+    }
+
+    /// The same context, with this much patience for an effect that is known to take long.
+    pub fn waiting(&self, patience: Duration) -> Self {
+        Self { patience, ..self.clone() }
+    }
+
+    /// Repeats `attempt` until its expectations hold, or until patience runs out.
+    pub async fn eventually<T, F>(&self, mut attempt: impl FnMut() -> F) -> Verdict<T>
+    where
+        F: Future<Output = Verdict<T>>,
+    {
+        let started = Instant::now();
+        loop {
+            let position = self.journal.position();
+            match attempt().await {
+                Err(Stop::Missed(_)) if self.has_patience_since(started) => {
+                    self.journal.supersede(position);
+                    // Quick effects are seen quickly, and slow ones cost the server little.
+                    let (shortest, longest) =
+                        (Duration::from_millis(15), Duration::from_millis(500));
+                    self.sleep((started.elapsed() / 4).clamp(shortest, longest)).await;
+                }
+                Err(Stop::Missed(mut missed)) => {
+                    missed.waited_ms = Some(millis(started.elapsed()));
+                    return Err(Stop::Missed(missed));
+                }
+                verdict => return verdict,
+            }
+        }
+    }
+
+    /// Lets time pass, where time itself is the subject. To wait for an effect, poll for it.
+    pub async fn let_pass(&self, time: Duration, why: &str) {
+        self.note(&format!("{} s pass, {why}.", time.as_secs()));
+        self.sleep(time).await;
+    }
+
+    /// Does `steps`, and also gives the seconds that they took, to make expectations about.
+    pub async fn timed<T>(&self, steps: impl Future<Output = Verdict<T>>) -> Verdict<(T, Seen)> {
+        let started = Instant::now();
+        let done = steps.await?;
+        let seconds = self.journal.tape.take_now("a time", || started.elapsed().as_secs_f64());
+        let origin = self.journal.record(Action::Note { text: "That was timed.".to_owned() });
+        Ok((done, Seen::new(origin, "the time that it took, in seconds,", json!(seconds))))
+    }
+
+    fn has_patience_since(&self, started: Instant) -> bool {
+        let tape = &self.journal.tape;
+        !tape.has_just_tried() && tape.take_now("patience", || started.elapsed() < self.patience)
+    }
+
+    async fn sleep(&self, time: Duration) {
+        if !self.journal.tape.is_playing() {
+            tokio::time::sleep(time).await;
+        }
+    }
+}

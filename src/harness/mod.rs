@@ -1,0 +1,30 @@
+//! What a check is, and the [`Context`] through which it sees the world. All that extends
+//! `Context` is in here.
+
+pub mod api;
+mod check;
+mod cleanup;
+mod context;
+pub mod fixtures;
+mod health;
+mod journal;
+mod kind;
+mod known_bug;
+pub mod node;
+pub mod sample;
+mod seen;
+pub mod storage;
+pub mod tape;
+mod verdict;
+pub mod webhook;
+mod workload;
+
+pub use self::check::{Check, Code, Draft, Experiment, all_need};
+pub use self::cleanup::CleanupList;
+pub use self::context::{Context, Shared};
+pub use self::health::ServerHealth;
+pub use self::journal::{Journal, Origin, Record};
+pub use self::kind::{Kind, KindUnderTest, MARK, Terms, standard_kinds};
+pub use self::known_bug::KnownBug;
+pub use self::seen::Seen;
+pub use self::verdict::{Pending, Stop, Unsent, Verdict, unpromised};

@@ -1,5 +1,0 @@
-//! The `kubesem` command.
-
-fn main() -> std::process::ExitCode {
-    kubesem::main()
-}

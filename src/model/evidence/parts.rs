@@ -1,0 +1,114 @@
+//! The parts of a result that may hold anything, for what must treat them all alike.
+
+use serde_json::{Value, json};
+
+use super::{Action, Expectation, Request, Response};
+use crate::model::{CheckResult, Evidence};
+use crate::system::json::weight;
+
+/// Nothing is saved by dropping a value that weighs less, and a refusal stays readable.
+const SLIGHT: usize = 4 << 10;
+
+/// The patterns that take a step apart name every field, so that a new one cannot be overlooked.
+#[derive(Default)]
+pub struct Parts<'a> {
+    /// What kubesem sent.
+    pub sent: Vec<&'a mut Value>,
+    /// What came from the target, or was compared with it.
+    pub received: Vec<&'a mut Value>,
+    /// Text from the target, such as the values of headers.
+    pub texts: Vec<&'a mut String>,
+    /// kubesem's own words, which may quote a name from the target.
+    pub words: Vec<&'a mut String>,
+}
+
+impl Action {
+    pub fn parts(&mut self) -> Parts<'_> {
+        let mut parts = Parts::default();
+        let Parts { sent, received, texts, words } = &mut parts;
+        match self {
+            Self::Note { text } => words.push(text),
+            Self::SetUp { what, detail } => {
+                words.push(what);
+                sent.extend(detail);
+            }
+            Self::Http { request, response } => {
+                let Request { method: _, uri, headers: chosen, content_type: _, body } = request;
+                words.extend(chosen.values_mut().chain([uri]));
+                sent.extend(body);
+                if let Some(Response { status: _, headers: came, body }) = response {
+                    texts.extend(came.values_mut().flatten());
+                    received.push(body);
+                }
+            }
+            Self::WatchEvent { watch: _, event } => received.push(event),
+            Self::Etcd { operation, result } => {
+                words.push(operation);
+                received.push(result);
+            }
+            Self::Webhook { request, response } => {
+                received.push(request);
+                sent.push(response);
+            }
+            Self::WebhookCount { calls } => words.extend(calls),
+            Self::Command { command, input, result } => {
+                words.push(command);
+                sent.extend(input);
+                received.push(result);
+            }
+            Self::Expectation(expectation) => return expectation.parts(),
+            Self::Unknown => {}
+        }
+        parts
+    }
+
+    /// About how many bytes of memory it takes.
+    pub fn weight(&mut self) -> usize {
+        let Parts { sent, received, texts, words } = self.parts();
+        let texts = texts.iter().chain(&words).map(|text| text.len());
+        sent.iter().chain(&received).map(|value| weight(value)).chain(texts).sum()
+    }
+}
+
+impl Expectation {
+    pub fn parts(&mut self) -> Parts<'_> {
+        let Self { subject, expected, actual, about: _, relation: _, held: _, waited_ms: _ } = self;
+        let received = [expected].into_iter().chain(actual).collect();
+        Parts { received, words: vec![subject], ..Parts::default() }
+    }
+}
+
+impl CheckResult {
+    /// Those of packed evidence are out of reach.
+    pub fn parts(&mut self) -> Parts<'_> {
+        let mut all = Parts {
+            sent: Vec::new(),
+            received: self.observations.values_mut().collect(),
+            texts: self.message.iter_mut().collect(),
+            words: self.cause.iter_mut().chain(&mut self.leftovers).collect(),
+        };
+        let steps = match &mut self.evidence {
+            Evidence::Steps(steps) => &mut steps[..],
+            Evidence::Packed { .. } => &mut [],
+        };
+        let of_steps = steps.iter_mut().map(|step| step.action.parts());
+        for parts in of_steps.chain(self.missed.as_mut().map(Expectation::parts)) {
+            all.sent.extend(parts.sent);
+            all.received.extend(parts.received);
+            all.texts.extend(parts.texts);
+            all.words.extend(parts.words);
+        }
+        all
+    }
+}
+
+impl Parts<'_> {
+    /// Drops all but slight values, for a check that has more evidence than is kept.
+    pub fn lighten(self) {
+        const DROPPED: &str = "(not recorded: too much evidence)";
+        let values = self.sent.into_iter().chain(self.received);
+        values.filter(|value| weight(value) > SLIGHT).for_each(|value| *value = json!(DROPPED));
+        let texts = self.texts.into_iter().chain(self.words);
+        texts.filter(|text| text.len() > SLIGHT).for_each(|text| DROPPED.clone_into(text));
+    }
+}

@@ -1,0 +1,30 @@
+//! Plain data: ids, releases, patterns, routes, results and evidence. Nothing here does any I/O but
+//! to read a results file.
+
+mod capability;
+pub mod evidence;
+pub mod footprint;
+mod id;
+mod manifest;
+pub mod outline;
+pub mod path;
+pub mod pattern;
+mod release;
+pub mod resources;
+pub mod results;
+mod route;
+mod scope;
+
+pub use self::capability::Capability;
+pub use self::evidence::{Action, Expectation, Phase, Request, Response, Step, abridged, subject};
+pub use self::id::{CheckId, Prefix};
+pub use self::manifest::{Manifest, Ref};
+pub use self::outline::Outline;
+pub use self::release::{Releases, minor_of, parse_release, parse_server_release};
+pub use self::resources::Resource;
+pub use self::results::{
+    Basis, Cause, CheckResult, Evidence, FATE, Known, Listed, Outcome, Provider, Results,
+    SCHEMA_VERSION, SkipReason, StaleEntry, TargetInfo, WARNINGS,
+};
+pub use self::route::{Feature, Operation, PatchFormat, Route, Verb};
+pub use self::scope::{CHECK_LABEL, DOMAIN, RUN_LABEL, Scope};

@@ -1,0 +1,144 @@
+//! What a run does on arriving at a cluster that outlives it, and on leaving.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use super::reach;
+use crate::harness::Context;
+use crate::harness::Shared;
+use crate::sweep;
+use crate::sweep::{Heartbeat, Presence, Remnant, Sweep};
+use crate::system::random_id;
+use crate::target::Target;
+
+pub struct RunLease {
+    /// The context of the run itself, which that of each check is made from.
+    pub cx: Context,
+    presence: Option<Presence>,
+    /// What a reader of the report should know.
+    pub notices: Vec<String>,
+}
+
+impl RunLease {
+    pub async fn begin(target: Arc<Target>, allows_disruption: bool) -> Self {
+        let (run, namespace) = (random_id(), target.isolation.shared_namespace());
+        let presence = match target.is_throwaway() {
+            true => None,
+            false => Some(Presence::announce(&target.client, &run, namespace).await),
+        };
+        let notice = match (namespace, &presence) {
+            (Some(namespace), _) => Some(format!(
+                "The run stayed in the namespace `{namespace}`. Each check's names and label keys had \
+                 a prefix there, and its lists a selector. The evidence is shown without them."
+            )),
+            (_, Some(presence)) if presence.needs_no_namespaces => Some(
+                "The server creates no namespaces, but stores objects in any. \
+                 Each check used a name of its own without creating it."
+                    .to_owned(),
+            ),
+            _ => None,
+        };
+        let shared = Shared {
+            makes_no_namespaces: notice.is_some(),
+            allows_disruption,
+            heartbeat: presence.as_ref().and_then(|it| it.heartbeat.clone()),
+            ..Shared::default()
+        };
+        Self {
+            cx: Context::of_run(target, &run, shared),
+            presence,
+            notices: Vec::from_iter(notice),
+        }
+    }
+
+    /// Why the server cannot call this process, if it has tried and could not.
+    pub async fn webhook_obstacle(&self) -> Option<String> {
+        let cx = &self.cx;
+        let route = cx.target.access.webhook.as_ref().filter(|_| !cx.target.is_ours())?;
+        let namespace = self.presence.as_ref()?.namespace.as_ref()?;
+        reach::obstacle(&cx.target.client, route, &cx.scope.run, namespace).await
+    }
+
+    /// Whether someone is removing the run's objects, so that what went wrong since is not the
+    /// server's fault. After a miss, the server is asked. Otherwise the last beat's answer will do.
+    pub async fn is_cut_short(&self, after_a_miss: bool) -> bool {
+        let Some(heartbeat) = &self.cx.shared.heartbeat else { return false };
+        if after_a_miss && !self.cx.shared.health.is_lost() {
+            heartbeat.look().await;
+        }
+        heartbeat.is_taken()
+    }
+
+    /// Removes what no check could, and returns all that stays. `None` if the server is lost, so
+    /// that nothing can be added to what the checks said.
+    ///
+    /// While anything stays, so does the heartbeat, by which `clean` can tell that the run is over.
+    pub async fn end(
+        &mut self,
+        stop: &CancellationToken,
+        has_leftovers: bool,
+    ) -> Option<Vec<String>> {
+        let (cx, presence) = (&self.cx.clone(), self.presence.take());
+        if cx.shared.heartbeat.as_ref().is_some_and(Heartbeat::is_taken) {
+            let notice = "The run's heartbeat was taken away, as `kubesem clean` does before it \
+                          removes a run's objects.";
+            self.notices.push(notice.to_owned());
+        }
+        if cx.shared.health.is_lost() {
+            self.advise("The run could not clean up.");
+            return None;
+        }
+
+        let (objects, mut left) = cx.shared.leftovers.take();
+        match remove_the_rest(cx, stop, objects).await {
+            Ok(staying) if staying.is_empty() => {
+                if let Some(presence) = presence {
+                    presence.withdraw().await;
+                }
+            }
+            Ok(staying) => {
+                self.advise("Some of the run's objects are still there.");
+                left.extend(staying.iter().map(Remnant::with_its_holders));
+            }
+            Err(error) => {
+                self.advise(&format!("The run could not finish cleaning up: {error:#}."));
+            }
+        }
+        (has_leftovers || !left.is_empty()).then_some(left)
+    }
+
+    fn advise(&mut self, trouble: &str) {
+        let cx = &self.cx;
+        if !cx.target.is_throwaway() {
+            let command =
+                format!("kubesem clean --run {} {}", cx.scope.run, cx.target.flags_for_clean);
+            self.notices.push(format!("{trouble} `{command}` removes what it left."));
+        }
+    }
+}
+
+/// `leftovers` are what the checks could not remove. Returns what is not on its way out.
+async fn remove_the_rest(
+    cx: &Context,
+    stop: &CancellationToken,
+    leftovers: Vec<Remnant>,
+) -> Result<Vec<Remnant>> {
+    let (client, runs) = (&cx.target.client, BTreeSet::from([cx.scope.run.clone()]));
+    let mut left = match cx.target.isolation.shared_namespace() {
+        // No namespace takes along what controllers made for the checks' objects.
+        Some(namespace) => Sweep::new(client, Some(namespace)).await?.remove(&runs).await?,
+        None => {
+            // A request that was cut off may have taken effect after its check's clean-up.
+            if stop.is_cancelled() && !cx.target.is_throwaway() {
+                Sweep::new(client, None).await?.set_going(&runs).await?;
+            }
+            // What stood in the way of a check's clean-up may have passed.
+            sweep::try_again(client, &leftovers).await?
+        }
+    };
+    left.retain(|remnant| !remnant.will_go());
+    Ok(left)
+}

@@ -1,0 +1,102 @@
+//! Asking a server what it is and what it has, before any check runs.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use bytes::Bytes;
+use http::StatusCode;
+use semver::Version;
+use serde_json::Value;
+use tokio::time::error::Elapsed;
+
+use super::{Isolation, Ownership, kubeconfig};
+use crate::model::parse_server_release;
+use crate::system::usage::usage;
+use crate::wire::connection::Proxy;
+use crate::wire::{Client, ClientFailure, TooLarge};
+
+/// An API server that has answered.
+pub struct Server {
+    pub client: Client,
+    /// The `gitVersion` that it gives, if it gives one.
+    pub version: Option<String>,
+    /// The release to judge it as.
+    pub release: Option<Version>,
+    pub isolation: Isolation,
+}
+
+impl Server {
+    pub async fn greet(
+        kubeconfig: &Path,
+        context: Option<&str>,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        let mut endpoint = kubeconfig::read(kubeconfig, context)?;
+        if ownership == Ownership::Foreign && endpoint.proxy.is_none() {
+            endpoint.proxy =
+                Proxy::from_environment(&endpoint.url).map_err(|it| usage!("{it:#}"))?;
+        }
+        let address = endpoint.address();
+        let client = Client::log_in(endpoint).await.map_err(|error| {
+            usage!("cannot use the credentials in {}: {error}", kubeconfig.display())
+        })?;
+
+        let (status, body) = match client.probe("/version").await {
+            Ok(reply) => reply,
+            // It is there, so whatever else it does is for the checks to describe.
+            Err(error)
+                if ownership == Ownership::Foreign
+                    && (error.is::<Elapsed>() || error.is::<TooLarge>()) =>
+            {
+                (StatusCode::NOT_FOUND, Bytes::new())
+            }
+            Err(error) if error.is::<ClientFailure>() => return Err(error),
+            Err(error) => bail!(
+                "cannot reach the API server at {address}: {error}. Check that it is up, and its URL and certificate"
+            ),
+        };
+        if status == StatusCode::UNAUTHORIZED {
+            bail!(
+                "the API server at {address} refuses the credentials (401). Use a --kubeconfig whose user it knows"
+            );
+        }
+        let version = serde_json::from_slice::<Value>(&body).ok();
+        let version =
+            version.and_then(|version| Some(version.get("gitVersion")?.as_str()?.to_owned()));
+        let release = version.as_deref().and_then(parse_server_release);
+        Ok(Self { client, release, version, isolation: Isolation::OwnNamespaces })
+    }
+
+    /// Confines the run to `namespace`.
+    pub async fn stay_in(&mut self, namespace: &str) -> Result<()> {
+        let reply = self.client.probe(&format!("/api/v1/namespaces/{namespace}")).await;
+        let status = reply.ok().and_then(|(_, body)| serde_json::from_slice::<Value>(&body).ok());
+        if status.is_some_and(|it| it["reason"] == "NotFound" && it["details"]["name"] == namespace)
+        {
+            return Err(usage!("--namespace: the cluster has no namespace `{namespace}`"));
+        }
+        self.isolation = Isolation::SharedNamespace(namespace.to_owned());
+        Ok(())
+    }
+
+    pub async fn has_metrics(&self) -> bool {
+        let Ok(request) = http::Request::get("/metrics").body(Vec::new()) else { return false };
+        // A busy server's page can be larger than is worth reading to learn that it is there.
+        let reply = || tokio::time::timeout(Duration::from_secs(10), self.client.send(request));
+        !self.isolation.is_shared()
+            && matches!(reply().await, Ok(Ok(reply)) if reply.status() == StatusCode::OK)
+    }
+
+    /// The watch cache ignores `limit`, so a list that is paged did not come from it. Any other
+    /// answer counts as a cache, so that a broken server is tested rather than skipped.
+    pub async fn has_watch_cache(&self) -> bool {
+        let of_one = self.isolation.shared_namespace().map(|name| format!("/{name}/configmaps"));
+        let path =
+            format!("/api/v1/namespaces{}?resourceVersion=0&limit=1", of_one.unwrap_or_default());
+        let list =
+            tokio::time::timeout(Duration::from_secs(10), self.client.ask_for_metadata(&path));
+        let Ok(Ok((_, list))) = list.await else { return true };
+        list["metadata"]["continue"].as_str().is_none_or(str::is_empty)
+    }
+}

@@ -1,0 +1,141 @@
+//! The way to an API server, with no helpfulness.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use bytes::Bytes;
+use http::{Request, Response, StatusCode};
+use kube::client::Body;
+
+use super::connection::{Endpoint, Login, Session, Source};
+use super::pace::{BackOff, Pace};
+use super::{ClientFailure, CredentialsLapsed, read_body};
+use crate::model;
+
+/// Longer than connecting may take, so that a server that is not there is told from one that hangs.
+pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long a server may take to answer one request.
+pub const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Sends each request exactly once, and returns the reply untouched.
+#[derive(Clone)]
+pub struct Client {
+    session: Arc<Session>,
+    pace: Option<Pace>,
+}
+
+impl Client {
+    /// For an endpoint with no credential plugin.
+    pub fn new(endpoint: Endpoint) -> Result<Self> {
+        Ok(Self { session: Arc::new(Session::new(endpoint)?), pace: None })
+    }
+
+    /// Like [`Self::new`], after running the credential plugin if there is one.
+    pub async fn log_in(mut endpoint: Endpoint) -> Result<Self> {
+        if let Some(Source::Plugin(plugin)) = &endpoint.source {
+            endpoint.credential = plugin.run().await?;
+        }
+        Self::new(endpoint)
+    }
+
+    /// Makes [`Self::take_turn`] let through so many requests a second.
+    pub fn limit(&mut self, per_second: Option<NonZeroU32>) {
+        self.pace = per_second.map(Pace::new);
+    }
+
+    pub fn per_second(&self) -> Option<NonZeroU32> {
+        self.pace.as_ref().map(|pace| pace.per_second)
+    }
+
+    /// The same connection, for the rare request that must not queue behind others.
+    pub fn ahead_of_the_queue(&self) -> Self {
+        Self { pace: self.pace.as_ref().map(Pace::ahead_of_the_queue), ..self.clone() }
+    }
+
+    /// Waits until the rate allows one more request and there are credentials for it. That is no
+    /// part of the server's time.
+    pub async fn take_turn(&self) -> Result<Arc<Login>, ClientFailure> {
+        if let Some(pace) = &self.pace {
+            pace.take_turn().await;
+        }
+        self.login().await
+    }
+
+    /// Like [`Self::take_turn`], whatever the rate.
+    pub async fn login(&self) -> Result<Arc<Login>, ClientFailure> {
+        self.session.login().await
+    }
+
+    /// Sends a request whatever the rate, and returns as soon as the reply's headers are in.
+    pub async fn send(&self, request: Request<Vec<u8>>) -> Result<Response<Body>> {
+        self.login().await?.send(request).await
+    }
+
+    /// Makes an `attempt` at a request. If it `may_resend`, it makes another after a lapse of the
+    /// credentials, and after a pause for as long as the answer is 429, which `on_pause` is shown.
+    pub async fn exchange<T, E, F>(
+        &self,
+        may_resend: bool,
+        attempt: impl Fn(Arc<Login>) -> F,
+        on_pause: impl Fn(model::Response),
+    ) -> Result<(model::Response, T), E>
+    where
+        F: Future<Output = Result<(model::Response, T), E>>,
+        E: From<ClientFailure> + From<CredentialsLapsed>,
+    {
+        let (mut back_off, mut lapses) = (BackOff::default(), 0);
+        loop {
+            let login = self.take_turn().await?;
+            let (response, rest) = attempt(Arc::clone(&login)).await?;
+            if self.had_lapsed(&login, response.status).await? {
+                lapses += 1;
+                if !may_resend || lapses > CredentialsLapsed::MOST {
+                    return Err(CredentialsLapsed.into());
+                }
+                continue;
+            }
+            let asked = response.headers.get("retry-after").and_then(|values| values.first());
+            match back_off.next(asked.map(String::as_str), &response.body) {
+                Some(pause) if may_resend && response.status == 429 => {
+                    on_pause(response);
+                    tokio::time::sleep(pause).await;
+                }
+                _ => return Ok((response, rest)),
+            }
+        }
+    }
+
+    /// Whether `status` only says that `login` had lapsed, in which case it has been renewed.
+    pub async fn had_lapsed(&self, login: &Login, status: u16) -> Result<bool, ClientFailure> {
+        Ok(status == 401 && self.session.has_lapsed(login).await?)
+    }
+
+    /// How often the credentials have lapsed, and been renewed.
+    pub fn lapses(&self) -> usize {
+        self.session.lapses()
+    }
+
+    /// Why there is no use in going on, if there is none.
+    pub fn failure(&self) -> Option<ClientFailure> {
+        self.session.failure.get().cloned()
+    }
+
+    /// Waits until there is [`Self::failure`].
+    pub async fn until_failure(&self) -> ClientFailure {
+        self.session.failure.wait().await.clone()
+    }
+
+    /// A GET that belongs to no check, and so is not recorded.
+    pub async fn probe(&self, path: &str) -> Result<(StatusCode, Bytes)> {
+        let login = self.take_turn().await?;
+        let exchange = async {
+            let response = login.send(Request::get(path).body(Vec::new())?).await?;
+            Ok((response.status(), read_body(response.into_body()).await?))
+        };
+        let reply = tokio::time::timeout(PROBE_TIMEOUT, exchange).await;
+        reply.with_context(|| format!("no answer within {} s", PROBE_TIMEOUT.as_secs()))?
+    }
+}

@@ -1,0 +1,176 @@
+//! The connection to etcd.
+
+mod feed;
+mod messages;
+mod removal;
+mod rpc;
+mod value;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use serde::{Deserialize, Serialize};
+use tonic::transport::{Certificate, ClientTlsConfig, Identity};
+
+pub use self::feed::Update;
+use self::messages::{Compaction, LeaseTimeToLive, Range, Status};
+pub use self::rpc::Refusal;
+use self::rpc::Rpc;
+use self::value::{Decoded, decode};
+use crate::model::{Releases, parse_release};
+use crate::system::input;
+use crate::system::input::Limit;
+use crate::system::usage::usage;
+
+/// From etcd's error for a revision that it has forgotten.
+const COMPACTED: &str = "has been compacted";
+
+/// How to reach an etcd.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EtcdAccess {
+    pub url: String,
+    pub tls: EtcdTls,
+    /// The API server's `--etcd-prefix`.
+    pub prefix: String,
+}
+
+/// PEM files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EtcdTls {
+    pub ca: Option<PathBuf>,
+    /// A client certificate and its key.
+    pub identity: Option<(PathBuf, PathBuf)>,
+}
+
+impl EtcdAccess {
+    pub const DEFAULT_PREFIX: &str = "/registry";
+
+    pub(super) fn rpc(&self) -> Result<Rpc> {
+        Rpc::new(&self.url, self.url.starts_with("https:").then(|| self.tls.load()).transpose()?)
+    }
+}
+
+/// One key's value and history.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    // Strings, like the resourceVersions that they are compared with.
+    create_revision: String,
+    mod_revision: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lease: Option<String>,
+    #[serde(flatten)]
+    pub value: Decoded,
+}
+
+/// A connected etcd.
+pub struct Etcd {
+    pub(super) rpc: Rpc,
+    prefix: String,
+    pub version: String,
+}
+
+impl Etcd {
+    /// The version of a store that will not say.
+    pub const NO_VERSION: &str = "unknown";
+
+    pub async fn connect(access: &EtcdAccess) -> Result<Self> {
+        let connect = async {
+            let rpc = access.rpc()?;
+            let version = match rpc.call(Status {}).await {
+                Ok(status) => status.version,
+                Err(error) if error.is::<Refusal>() => {
+                    // Whatever this is, it is no store unless it can be read.
+                    rpc.call(Range::of_key(&*access.prefix)).await?;
+                    Self::NO_VERSION.to_owned()
+                }
+                Err(error) => return Err(error),
+            };
+            Ok(Self { rpc, prefix: format!("/{}", access.prefix.trim_matches('/')), version })
+        };
+        connect.await.with_context(|| {
+            match (access.url.starts_with("https:"), &access.tls.identity) {
+                (true, None) => format!(
+                    "cannot reach etcd at {} without a client certificate (--etcd-cert, --store-cert)",
+                    access.url
+                ),
+                _ => format!("cannot reach etcd at {}", access.url),
+            }
+        })
+    }
+
+    /// Whether the API server will do without watch progress requests, as it does for these
+    /// releases.
+    pub fn lacks_watch_progress(&self) -> bool {
+        let too_old = Releases(&["<3.4.31", ">=3.5.0, <3.5.13"]);
+        parse_release(&self.version).is_some_and(|version| too_old.contains(&version))
+    }
+
+    pub fn prefix(&self) -> &str {
+        self.prefix.trim_end_matches('/')
+    }
+
+    pub async fn get(&self, key: &str) -> Result<Option<Entry>> {
+        let reply = self.rpc.call(Range::of_key(key)).await.context("cannot read etcd")?;
+        Ok(reply.kvs.first().map(|found| Entry {
+            create_revision: found.create_revision.to_string(),
+            mod_revision: found.mod_revision.to_string(),
+            lease: (found.lease != 0).then(|| found.lease.to_string()),
+            value: decode(&found.value),
+        }))
+    }
+
+    /// Whether any key starts with the API server's prefix.
+    pub async fn has_keys(&self) -> Result<bool> {
+        let first_key = Range { limit: 1, ..Range::under(&format!("{}/", self.prefix())) };
+        Ok(!self.rpc.call(first_key).await.context("cannot read etcd")?.kvs.is_empty())
+    }
+
+    pub async fn granted_seconds(&self, lease: i64) -> Result<i64> {
+        let reply = self.rpc.call(LeaseTimeToLive { id: lease }).await;
+        Ok(reply.context("cannot read a lease from etcd")?.granted_ttl)
+    }
+
+    /// Whether etcd refuses to read `key` at `revision`, because that is forgotten.
+    pub async fn is_compacted(&self, key: &str, revision: i64) -> Result<bool> {
+        match self.rpc.call(Range { revision, ..Range::of_key(key) }).await {
+            Ok(_) => Ok(false),
+            Err(error) if error.to_string().contains(COMPACTED) => Ok(true),
+            Err(error) => Err(error.context("cannot read etcd")),
+        }
+    }
+
+    pub async fn compact(&self, revision: i64) -> Result<()> {
+        match self.rpc.call(Compaction { revision }).await {
+            // The API server's own compaction may have got there first.
+            Err(error) if !error.to_string().contains(COMPACTED) => {
+                Err(error.context("cannot compact etcd"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl EtcdTls {
+    fn load(&self) -> Result<ClientTlsConfig> {
+        let mut tls = ClientTlsConfig::new();
+        if let Some(ca) = &self.ca {
+            tls = tls.ca_certificate(Certificate::from_pem(read_pem(ca)?));
+        }
+        if let Some((certificate, key)) = &self.identity {
+            tls = tls.identity(Identity::from_pem(read_pem(certificate)?, read_pem(key)?));
+        }
+        Ok(tls)
+    }
+}
+
+fn read_pem(path: &Path) -> Result<String> {
+    let pem = input::text(path, Limit { of: "a PEM file", mebibytes: 1 })?;
+    match pem.find("-----BEGIN ") {
+        Some(start) => Ok(pem[start..].to_owned()),
+        None => Err(usage!(
+            "{} is not a PEM file; etcd's certificates and keys must be",
+            path.display()
+        )),
+    }
+}
