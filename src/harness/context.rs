@@ -10,7 +10,7 @@ use super::api::{Crd, SharedCrds};
 use super::cleanup::Leftovers;
 use super::sample::Subjects;
 use super::workload::SharedWorkload;
-use super::{Check, CleanupList, Journal, Kind, Seen, ServerHealth, Stop, Terms, Verdict};
+use super::{Check, CleanupList, Journal, Kind, Pending, Seen, ServerHealth, Stop, Terms, Verdict};
 use crate::model::{Action, Capability, Phase, Scope};
 use crate::sweep::Heartbeat;
 use crate::system::words::millis;
@@ -123,12 +123,12 @@ impl Context {
     }
 
     /// Runs steps that are not the subject: if one of them misses, the check is blocked.
-    pub async fn set_up<T>(
-        &self,
-        what: &str,
-        steps: impl Future<Output = Verdict<T>>,
-    ) -> Verdict<T> {
-        self.set_up_showing(what, None, steps).await
+    pub fn set_up<'a, T: 'a>(
+        &'a self,
+        what: &'a str,
+        steps: impl Future<Output = Verdict<T>> + Send + 'a,
+    ) -> Pending<'a, T> {
+        Box::pin(self.set_up_showing(what, None, Box::pin(steps)))
     }
 
     /// Like [`Self::set_up`], with the `detail` that a reader needs to follow the experiment.
@@ -136,7 +136,7 @@ impl Context {
         &self,
         what: &str,
         detail: Option<Value>,
-        steps: impl Future<Output = Verdict<T>>,
+        steps: Pending<'_, T>,
     ) -> Verdict<T> {
         self.journal.record(Action::SetUp { what: what.to_owned(), detail });
         Journal::during(Phase::SetUp, steps).await.map_err(|stop| stop.in_set_up(what))
@@ -148,10 +148,21 @@ impl Context {
     }
 
     /// Repeats `attempt` until its expectations hold, or until patience runs out.
-    pub async fn eventually<T, F>(&self, mut attempt: impl FnMut() -> F) -> Verdict<T>
+    pub fn eventually<'a, T, F>(
+        &'a self,
+        mut attempt: impl FnMut() -> F + Send + 'a,
+    ) -> Pending<'a, T>
     where
-        F: Future<Output = Verdict<T>>,
+        T: Send + 'a,
+        F: Future<Output = Verdict<T>> + Send + 'a,
     {
+        Box::pin(self.poll(Box::new(move || Box::pin(attempt()))))
+    }
+
+    async fn poll<'a, T>(
+        &self,
+        mut attempt: Box<dyn FnMut() -> Pending<'a, T> + Send + 'a>,
+    ) -> Verdict<T> {
         let started = Instant::now();
         loop {
             let position = self.journal.position();

@@ -48,7 +48,7 @@ impl Context {
         }
         let resource = if crd.is_installed_on(&self.target) {
             let installed = async { Ok(crd.at_boot().1) };
-            self.set_up_showing(&crd.heading(), Some(crd.outline()), installed).await?
+            self.set_up_showing(&crd.heading(), Some(crd.outline()), Box::pin(installed)).await?
         } else {
             self.define_shared(crd).await?
         };

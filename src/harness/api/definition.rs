@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use super::Crd;
-use crate::harness::{Context, Verdict};
+use crate::harness::{Context, Pending, Verdict};
 use crate::model::pattern::{including, one_of};
 use crate::model::{Manifest, Ref, Resource, path};
 
@@ -35,11 +35,13 @@ impl Deref for Definition {
 
 impl Context {
     /// Set-up: creates a CRD, and waits until each of its versions is served.
-    pub async fn define(&self, crd: Crd) -> Verdict<Definition> {
-        let (manifest, resource) = self.crd_manifest(&crd);
-        let establish = self.establish(&manifest, &resource, &crd);
-        self.set_up_showing(&crd.heading(), Some(crd.outline()), establish).await?;
-        Ok(Definition { resource, crd: manifest.address })
+    pub fn define(&self, crd: Crd) -> Pending<'_, Definition> {
+        Box::pin(async move {
+            let (manifest, resource) = self.crd_manifest(&crd);
+            let establish = self.establish(&manifest, &resource, &crd);
+            self.set_up_showing(&crd.heading(), Some(crd.outline()), Box::pin(establish)).await?;
+            Ok(Definition { resource, crd: manifest.address })
+        })
     }
 
     pub(super) async fn establish(
@@ -77,7 +79,7 @@ impl Context {
             self.eventually(objects_to_marker).await?;
             self.wait_until_served(definition, &crd).await
         });
-        self.set_up_showing("redefine Widget", Some(crd.outline()), change).await
+        self.set_up_showing("redefine Widget", Some(crd.outline()), Box::pin(change)).await
     }
 
     /// A new CRD answers 404, and then 429 until its watch cache has filled.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::Journal;
 use crate::harness::fixtures::HOLD;
-use crate::harness::{Context, Verdict};
+use crate::harness::{Context, Pending, Verdict};
 use crate::model::Phase;
 use crate::model::pattern::one_of;
 use crate::model::resources::NAMESPACES;
@@ -24,8 +24,8 @@ impl Context {
     }
 
     /// Set-up: makes sure of the ServiceAccount without which no Pod is admitted.
-    pub async fn allow_pods(&self) -> Verdict {
-        self.make_sure_of(SERVICE_ACCOUNTS.manifest("default")).await
+    pub fn allow_pods(&self) -> Pending<'_> {
+        Box::pin(async move { self.make_sure_of(SERVICE_ACCOUNTS.manifest("default")).await })
     }
 
     /// The same in another namespace.

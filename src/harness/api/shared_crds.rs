@@ -10,7 +10,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::Crd;
 use crate::harness::webhook::{Convert, Converter, Webhook};
-use crate::harness::{Context, Journal, Verdict};
+use crate::harness::{Context, Journal, Pending, Verdict};
 use crate::model::{DOMAIN, Resource};
 
 /// Each definition, by its group.
@@ -34,8 +34,8 @@ enum Progress {
 impl Context {
     /// Set-up: like [`Self::define`], for a check that neither changes the CRD nor minds that other
     /// checks write objects of it. It sees only its own.
-    pub async fn define_shared(&self, crd: Crd) -> Verdict<Resource> {
-        self.share(&crd, None).await
+    pub fn define_shared(&self, crd: Crd) -> Pending<'_, Resource> {
+        Box::pin(async move { self.share(&crd, None).await })
     }
 
     /// Set-up: like [`Self::define_shared`], with a webhook that hands the objects of this check's
@@ -91,7 +91,7 @@ impl Context {
             Ok(())
         };
         let once = self.journal.tape.take(|| "a shared definition".to_owned(), once);
-        self.set_up_showing(&crd.heading(), Some(crd.outline()), once).await?;
+        self.set_up_showing(&crd.heading(), Some(crd.outline()), Box::pin(once)).await?;
         Ok(resource)
     }
 }

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use super::Object;
 use super::call::Call;
 use super::write_target::WriteTarget;
-use crate::harness::{Context, Verdict};
+use crate::harness::{Context, Pending, Verdict};
 use crate::model::path::label;
+use crate::model::path::set;
 use crate::model::pattern::including;
 use crate::model::resources::{EVENTS, NAMESPACES};
 use crate::model::{CHECK_LABEL, Manifest, RUN_LABEL, Ref, abridged};
@@ -84,61 +85,80 @@ impl Context {
     }
 
     /// Set-up: creates an object.
-    pub async fn given(&self, manifest: impl Into<Manifest>) -> Verdict<Object> {
+    pub fn given(&self, manifest: impl Into<Manifest>) -> Pending<'_, Object> {
         let manifest = manifest.into();
-        let what = format!("create {} {}", manifest.address.resource.kind, manifest.address.name);
-        let detail = Some(abridged(&manifest.json));
-        self.set_up_showing(&what, detail, async { self.post(manifest).await?.expect_success() })
+        Box::pin(async move {
+            let what =
+                format!("create {} {}", manifest.address.resource.kind, manifest.address.name);
+            let detail = Some(abridged(&manifest.json));
+            self.set_up_showing(
+                &what,
+                detail,
+                Box::pin(async { self.post(manifest).await?.expect_success() }),
+            )
             .await
+        })
     }
 
     /// Set-up: changes one field of an object, whatever has happened to it since.
-    pub async fn given_change(
-        &self,
-        object: &Object,
+    pub fn given_change<'a>(
+        &'a self,
+        object: &'a Object,
         path: &str,
         value: impl serde::Serialize,
-    ) -> Verdict<Object> {
+    ) -> Pending<'a, Object> {
         let mut patch = json!({});
-        crate::model::path::set(&mut patch, path, json!(value));
-        let what = format!("change {} {}", object.address.resource.kind, object.address.name);
-        let change = async { self.merge_patch(object, patch.clone()).await?.expect_success() };
-        self.set_up_showing(&what, Some(patch.clone()), change).await
+        set(&mut patch, path, json!(value));
+        Box::pin(async move {
+            let what = format!("change {} {}", object.address.resource.kind, object.address.name);
+            let change = async { self.merge_patch(object, patch.clone()).await?.expect_success() };
+            self.set_up_showing(&what, Some(patch.clone()), Box::pin(change)).await
+        })
     }
 
     /// Set-up: deletes an object.
-    pub async fn given_deleted(&self, object: &Object) -> Verdict {
-        let what = format!("delete {} {}", object.address.resource.kind, object.address.name);
-        self.set_up(&what, async { self.delete(object).await?.expect_success().map(drop) }).await
+    pub fn given_deleted<'a>(&'a self, object: &'a Object) -> Pending<'a> {
+        Box::pin(async move {
+            let what = format!("delete {} {}", object.address.resource.kind, object.address.name);
+            self.set_up(&what, async { self.delete(object).await?.expect_success().map(drop) })
+                .await
+        })
     }
 
     /// Set-up: creates a second namespace, and returns its name.
-    pub async fn another_namespace(&self) -> Verdict<String> {
-        let name = self.given(NAMESPACES.manifest(&self.unique("other"))).await?.address.name;
-        if let Some(kind) = &self.kind {
-            kind.prepare_namespace(self, &name).await?;
-        }
-        Ok(name)
+    pub fn another_namespace(&self) -> Pending<'_, String> {
+        Box::pin(async move {
+            let name = self.given(NAMESPACES.manifest(&self.unique("other"))).await?.address.name;
+            if let Some(kind) = &self.kind {
+                kind.prepare_namespace(self, &name).await?;
+            }
+            Ok(name)
+        })
     }
 
     /// Waits for an object to be gone.
-    pub async fn expect_gone(&self, object: impl Into<Ref>) -> Verdict {
+    pub fn expect_gone(&self, object: impl Into<Ref>) -> Pending<'_> {
         let object = object.into();
-        self.eventually(|| async { self.get(&object).await?.expect_error(404, "NotFound") }).await
+        Box::pin(async move {
+            self.eventually(|| async { self.get(&object).await?.expect_error(404, "NotFound") })
+                .await
+        })
     }
 
     /// Waits for an object to meet `expectations`, and returns it as it then is.
-    pub async fn expect_soon(
-        &self,
+    pub fn expect_soon<'a>(
+        &'a self,
         object: impl Into<Ref>,
-        expectations: impl Fn(&Object) -> Verdict,
-    ) -> Verdict<Object> {
+        expectations: impl Fn(&Object) -> Verdict + Send + Sync + 'a,
+    ) -> Pending<'a, Object> {
         let object = object.into();
-        self.eventually(|| async {
-            let current = self.get(&object).await?.expect_ok()?;
-            expectations(&current).map(|()| current)
+        Box::pin(async move {
+            self.eventually(|| async {
+                let current = self.get(&object).await?.expect_ok()?;
+                expectations(&current).map(|()| current)
+            })
+            .await
         })
-        .await
     }
 
     /// Waits for an Event in the check's namespace that has at least these `fields`.

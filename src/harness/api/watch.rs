@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::reply_filter::ReplyFilter;
 use super::{Call, Object, Reply};
-use crate::harness::{Context, Journal, Seen, Verdict};
+use crate::harness::{Context, Journal, Pending, Seen, Verdict};
 use crate::model::{Action, CHECK_LABEL, abridged, subject};
 use crate::wire::frames;
 use crate::wire::frames::Events;
@@ -135,15 +135,17 @@ impl Watch {
     }
 
     /// Expects the next event to be of `kind` and to hold exactly `object`.
-    pub async fn expect(&self, kind: &str, object: &Object) -> Verdict {
-        self.next().await.expect_change(kind, object)
+    pub fn expect<'a>(&'a self, kind: &'a str, object: &'a Object) -> Pending<'a> {
+        Box::pin(async move { self.next().await.expect_change(kind, object) })
     }
 
     /// Expects the next event to be of `kind` and about the object called `name`.
-    pub async fn expect_named(&self, kind: &str, name: &str) -> Verdict<Seen> {
-        let event = self.next().await;
-        event.headline().is(format!("{kind} {name}"))?;
-        Ok(event)
+    pub fn expect_named<'a>(&'a self, kind: &'a str, name: &'a str) -> Pending<'a, Seen> {
+        Box::pin(async move {
+            let event = self.next().await;
+            event.headline().is(format!("{kind} {name}"))?;
+            Ok(event)
+        })
     }
 
     /// Expects the next event to be a BOOKMARK, and returns it.

@@ -114,8 +114,8 @@ impl KindUnderTest {
     }
 
     /// Set-up: creates an object, and returns it once no controller has anything left to write.
-    pub async fn given(&self, short: &str) -> Verdict<Object> {
-        self.settled(self.cx.given(self.sample(short)).await?).await
+    pub fn given<'a>(&'a self, short: &'a str) -> Pending<'a, Object> {
+        Box::pin(async move { self.settled(self.cx.given(self.sample(short)).await?).await })
     }
 
     /// Set-up: like [`Self::given`], for an object whose deletion the check is going to follow.

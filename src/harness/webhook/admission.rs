@@ -51,7 +51,8 @@ impl Context {
         for hook in hooks.iter().map(|hook| &hook.configuration) {
             configurations.extend((!configurations.contains(hook)).then(|| hook.clone()));
         }
-        self.set_up_showing(&what, Some(outline), self.start_hooks(configurations, hooks)).await
+        self.set_up_showing(&what, Some(outline), Box::pin(self.start_hooks(configurations, hooks)))
+            .await
     }
 
     /// Creates `configurations`, each with a probe and its share of `hooks`.
