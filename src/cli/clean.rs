@@ -8,7 +8,7 @@ use futures::future::try_join_all;
 
 use super::connection::Connection;
 use super::{Exit, interrupt, print};
-use crate::sweep::{Life, Remnant, Survey, Sweep, heartbeat};
+use crate::sweep::{Listing, Liveness, RunObject, Sweep, heartbeat};
 use crate::system::terminal;
 use crate::system::terminal::printable;
 use crate::system::usage::usage;
@@ -37,26 +37,26 @@ pub async fn run(arguments: &Arguments) -> Result<Exit> {
 }
 
 async fn clean(arguments: &Arguments) -> Result<Exit> {
-    let Some(way) = arguments.connection.way()? else {
+    let Some(destination) = arguments.connection.destination()? else {
         return Err(usage!("name the cluster with --kubeconfig or --server"));
     };
     let workspace = crate::cluster::workspace()?;
-    let mut client = way.greet(workspace.path()).await?.server.client;
+    let mut client = destination.connect(workspace.path()).await?.server.client;
     client.limit(arguments.qps);
-    let sweep = Sweep::new(&client, way.namespace.as_deref()).await?;
-    let survey = sweep.survey().await?;
-    warn_of_blind_spots(&survey, way.namespace.is_some())?;
+    let sweep = Sweep::new(&client, destination.namespace.as_deref()).await?;
+    let listing = sweep.list_all().await?;
+    warn_of_blind_spots(&listing, destination.namespace.is_some())?;
 
     let (runs, is_in_doubt) = match &arguments.runs[..] {
-        [] => dead_runs(&survey, &client, arguments.list).await?,
+        [] => dead_runs(&listing, &client, arguments.list).await?,
         named => (named.iter().cloned().collect(), false),
     };
     let done = if is_in_doubt && !arguments.list { Exit::Unexpected } else { Exit::Success };
-    let found: Vec<_> = survey.remnants.iter().filter(|it| runs.contains(&it.run)).collect();
-    for remnant in &found {
-        print(&printable(&format!("{}  {remnant}\n", remnant.run)))?;
+    let found: Vec<_> = listing.objects.iter().filter(|it| runs.contains(&it.run)).collect();
+    for object in &found {
+        print(&printable(&format!("{}  {object}\n", object.run)))?;
     }
-    let makers: BTreeSet<_> = found.iter().map(|remnant| &remnant.run).collect();
+    let makers: BTreeSet<_> = found.iter().map(|object| &object.run).collect();
     let tally = format!("{} of {}", counted(found.len(), "object"), counted(makers.len(), "run"));
     if found.is_empty() {
         let nothing = if is_in_doubt { "Nothing was removed.\n" } else { "Nothing to remove.\n" };
@@ -67,17 +67,18 @@ async fn clean(arguments: &Arguments) -> Result<Exit> {
     }
 
     terminal::status("Removing", &tally);
-    let is_named = |remnant: &Remnant| arguments.runs.contains(&remnant.run);
+    let is_named = |object: &RunObject| arguments.runs.contains(&object.run);
     for heartbeat in found.iter().filter(|it| it.is_a_heartbeat() && is_named(it)) {
         heartbeat::mark(heartbeat, &client).await?;
     }
     let mut left = sweep.remove(&runs).await?;
     // The others keep their heartbeats, so that the next `clean` can show them dead too.
-    let unfinished = left.iter().map(|remnant| remnant.run.clone()).collect();
+    let unfinished = left.iter().map(|object| object.run.clone()).collect();
     left.extend(sweep.remove_heartbeats(&(&runs - &unfinished)).await?);
-    for remnant in &left {
-        let state = if remnant.will_go() { "still being deleted" } else { "could not remove" };
-        print(&printable(&format!("{state}: {}\n", remnant.with_its_holders())))?;
+    for object in &left {
+        let state =
+            if object.will_disappear() { "still being deleted" } else { "could not remove" };
+        print(&printable(&format!("{state}: {}\n", object.describe())))?;
     }
     if !left.is_empty() {
         return Ok(Exit::Unexpected);
@@ -85,18 +86,18 @@ async fn clean(arguments: &Arguments) -> Result<Exit> {
     print(&format!("Removed {tally}.\n")).map(|()| done)
 }
 
-fn warn_of_blind_spots(survey: &Survey, is_confined: bool) -> Result<()> {
+fn warn_of_blind_spots(listing: &Listing, is_confined: bool) -> Result<()> {
     let decisive = if is_confined { "configmaps" } else { "namespaces" };
-    if survey.hidden.contains(decisive) {
+    if listing.unlistable.contains(decisive) {
         let hint =
             if is_confined { "" } else { "; after a run with --namespace, give that here too" };
         bail!("the server refuses to list {decisive}{hint}");
     }
-    if !survey.hidden.is_empty() {
-        let hidden = Vec::from_iter(survey.hidden.iter().map(String::as_str)).join(", ");
-        terminal::warn(format!("the server refuses to list {hidden}"));
+    if !listing.unlistable.is_empty() {
+        let unlistable = Vec::from_iter(listing.unlistable.iter().map(String::as_str)).join(", ");
+        terminal::warn(format!("the server refuses to list {unlistable}"));
     }
-    for object in &survey.doubtful {
+    for object in &listing.label_only {
         terminal::status("Leaving", format!("{object}: it has a run's label, but not its name"));
     }
     Ok(())
@@ -104,25 +105,25 @@ fn warn_of_blind_spots(survey: &Survey, is_confined: bool) -> Result<()> {
 
 /// The runs that can be shown dead, and whether any is left that cannot be shown alive either.
 async fn dead_runs(
-    survey: &Survey,
+    listing: &Listing,
     client: &Client,
     only_reads: bool,
 ) -> Result<(BTreeSet<String>, bool)> {
-    let runs = survey.runs();
+    let runs = listing.runs();
     if !runs.is_empty() {
         terminal::status("Watching", format!("{} for signs of life", counted(runs.len(), "run")));
     }
-    let lives = try_join_all(runs.iter().map(|run| survey.life_of(run, client, only_reads)));
+    let states = try_join_all(runs.iter().map(|run| listing.liveness_of(run, client, only_reads)));
     let (mut dead, mut is_in_doubt) = (BTreeSet::new(), false);
-    for (run, life) in runs.iter().zip(lives.await?) {
-        match life {
-            Life::Dead => drop(dead.insert(run.clone())),
-            Life::Alive => terminal::status("Leaving", format!("run {run}: it is still going")),
+    for (run, liveness) in runs.iter().zip(states.await?) {
+        match liveness {
+            Liveness::Dead => drop(dead.insert(run.clone())),
+            Liveness::Alive => terminal::status("Leaving", format!("run {run}: it is still going")),
             // A run that has ended in order does not wait for its namespaces to go.
-            Life::Unknown(_) if survey.is_all_going(run) => {
+            Liveness::Unknown(_) if listing.is_all_terminating(run) => {
                 terminal::status("Leaving", format!("run {run}: all of it is being deleted"));
             }
-            Life::Unknown(why) => {
+            Liveness::Unknown(why) => {
                 is_in_doubt = true;
                 let advice = format!("If it is over, give `--run {run}`");
                 terminal::status("Leaving", format!("run {run}: {why}. {advice}"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use url::Url;
 
-use crate::cluster::existing::{Address, Way};
+use crate::cluster::existing::{Address, Destination};
 use crate::system::usage::usage;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Connection {
 
 impl Connection {
     /// `None` if no cluster is named.
-    pub fn way(&self) -> Result<Option<Way>> {
+    pub fn destination(&self) -> Result<Option<Destination>> {
         let address = match (&self.kubeconfig, &self.server) {
             (Some(path), _) => {
                 Address::Kubeconfig { path: path.clone(), context: self.context.clone() }
@@ -37,7 +37,7 @@ impl Connection {
             (None, Some(url)) => Address::Server(web_address("--server", url)?),
             (None, None) => return Ok(None),
         };
-        Ok(Some(Way { address, namespace: self.namespace.clone() }))
+        Ok(Some(Destination { address, namespace: self.namespace.clone() }))
     }
 }
 

@@ -14,7 +14,7 @@ use super::{Exit, interrupt, job, new_cluster, out, print, report_error};
 use super::{Suites, progress};
 use crate::model::Results;
 use crate::report;
-use crate::run::{Finish, Job, Source};
+use crate::run::{FinishedJob, Job, Source};
 use crate::target::releases;
 use crate::target::releases::Wanted;
 
@@ -119,9 +119,9 @@ impl Arguments {
         let Some(spec) = interrupted.run_until_cancelled(spec).await.transpose()? else {
             return Ok(None);
         };
-        let finish =
+        let finished =
             progress::show(job, &Source::Throwaway(spec), Some(release), interrupted).await?;
-        let Some(Finish { results, death, .. }) = finish else { return Ok(None) };
+        let Some(FinishedJob { results, death, .. }) = finished else { return Ok(None) };
         // A node image may hold another patch release than the local cluster runs.
         let folder = results.target.release().map_or(logs, |release| folder_of(&release));
         if self.job.update_baseline {

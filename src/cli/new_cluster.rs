@@ -80,7 +80,7 @@ impl NewCluster {
         components: RequiredComponents,
     ) -> Result<ClusterSpec> {
         let spec = self.provider(kubernetes, out).await?;
-        Ok(spec.with_profile(self.profile.unwrap_or_default()).fitted_to(components))
+        Ok(spec.with_profile(self.profile.unwrap_or_default()).with_components(components))
     }
 
     async fn provider(&self, kubernetes: Option<&Wanted>, out: &Path) -> Result<ClusterSpec> {

@@ -39,11 +39,11 @@ struct Plan<'a> {
 
 impl fmt::Display for Plan<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Preview { admitted, turned_away } = &self.preview;
+        let Preview { admitted, rejected } = &self.preview;
         let count = counted(admitted.len(), "check");
         writeln!(f, "Would try {count} on {}.", self.target.info.title())?;
         let mut reasons = BTreeMap::<_, usize>::new();
-        for check in turned_away {
+        for check in rejected {
             *reasons.entry(check.message.as_deref().unwrap_or_default()).or_default() += 1;
         }
         reasons.iter().try_for_each(|(why, count)| writeln!(f, "Would skip {count}: {why}"))?;

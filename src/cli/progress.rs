@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::rerun;
 use crate::model::{CheckResult, Outcome};
-use crate::run::{Finish, Job, Source};
+use crate::run::{FinishedJob, Job, Source};
 use crate::system::terminal;
 use crate::system::words::counted;
 use crate::system::words::seconds;
@@ -28,19 +28,19 @@ pub async fn show(
     source: &Source,
     one_of_many: Option<&Wanted>,
     interrupted: &CancellationToken,
-) -> Result<Option<Finish>> {
+) -> Result<Option<FinishedJob>> {
     let on_round = |target: &Target| {
         let count = counted(job.checks.len(), "check");
         terminal::status("Running", format!("{count} against {}", target.info.title()));
         let progress = Progress::new(job.checks.len(), one_of_many);
         move |check: &CheckResult| progress.finished(check)
     };
-    let mut finish = job.run(source, on_round, interrupted).await?;
-    let checks = finish.iter_mut().flat_map(|finish| &mut finish.results.checks);
+    let mut finished = job.run(source, on_round, interrupted).await?;
+    let checks = finished.iter_mut().flat_map(|finished| &mut finished.results.checks);
     for check in checks.filter(|check| check.outcome.needs_attention()) {
         check.rerun = Some(rerun::command(&check.id, one_of_many));
     }
-    Ok(finish)
+    Ok(finished)
 }
 
 impl Progress {

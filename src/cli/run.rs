@@ -8,7 +8,7 @@ use super::out::{self, Outputs};
 use super::summary::Summary;
 use super::{Exit, Suites, cluster, interrupt, job, plan, print, progress, report_error, target};
 use crate::report;
-use crate::run::Finish;
+use crate::run::FinishedJob;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,7 +39,7 @@ pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
     let Some(source) = interrupted.run_until_cancelled(source).await.transpose()? else {
         return Ok(Exit::Interrupted);
     };
-    let Some(Finish { mut results, death, kept }) =
+    let Some(FinishedJob { mut results, death, kept }) =
         progress::show(&job, &source, None, &interrupted).await?
     else {
         return Ok(Exit::Interrupted);

@@ -64,18 +64,18 @@ pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     if sources.is_empty() {
         return Err(usage!("no fault is tried on that selection; leave out --only"));
     }
-    let findings = selftest.run(&sources, &interrupted).await;
+    let results = selftest.run(&sources, &interrupted).await;
     if interrupted.is_cancelled() {
         return Ok(Exit::Interrupted);
     }
-    let findings = findings?;
+    let results = results?;
 
-    let page = report::write_selftest(&findings, out);
-    print(&Summary { findings: &findings, page: page.as_deref().ok() }.to_string())?;
+    let page = report::write_selftest(&results, out);
+    print(&Summary { results: &results, page: page.as_deref().ok() }.to_string())?;
     page?;
-    Ok(if findings.judged_nothing() || findings.red_already().next().is_some() {
+    Ok(if results.judged_nothing() || results.red_already().next().is_some() {
         Exit::CouldNotRun
-    } else if findings.problems().is_empty() {
+    } else if results.problems().is_empty() {
         Exit::Success
     } else {
         Exit::Unexpected
@@ -83,38 +83,38 @@ pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
 }
 
 struct Summary<'a> {
-    findings: &'a SelftestResults,
+    results: &'a SelftestResults,
     page: Option<&'a Path>,
 }
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let findings = self.findings;
-        for fault in findings.faults.iter().filter(|fault| !fault.caught_by.is_empty()) {
+        let results = self.results;
+        for fault in results.faults.iter().filter(|fault| !fault.caught_by.is_empty()) {
             writeln!(f, "fault {} is caught by", style(&fault.name).bold())?;
             fault.caught_by.iter().try_for_each(|id| writeln!(f, "    {id}"))?;
         }
-        for check in findings.checks.iter().filter(|check| check.is_green()) {
+        for check in results.checks.iter().filter(|check| check.is_green()) {
             let altered = counted(check.mutations.objected, "altered answer");
             writeln!(f, "check {} catches {altered}", style(&check.result.id).bold())?;
             check.caught.iter().try_for_each(|name| writeln!(f, "    and {name}"))?;
         }
 
-        let proxied = findings.checks.iter().filter_map(|check| check.changed_by_proxy());
-        let red = findings.red_already().chain(proxied.filter(|it| it.outcome.needs_attention()));
+        let proxied = results.checks.iter().filter_map(|check| check.changed_by_proxy());
+        let red = results.red_already().chain(proxied.filter(|it| it.outcome.needs_attention()));
         summary::failures(f, red)?;
 
         writeln!(f)?;
-        let problems = findings.problems();
+        let problems = results.problems();
         problems.iter().try_for_each(|it| writeln!(f, "{}", style(printable(it)).red()))?;
-        let not_run = findings.checks.iter().filter(|check| !check.result.was_started()).count();
-        let not_tried = findings.faults.iter().filter(|fault| !fault.was_tried).count();
+        let not_run = results.checks.iter().filter(|check| !check.result.was_started()).count();
+        let not_tried = results.faults.iter().filter(|fault| !fault.was_tried).count();
         if not_run + not_tried > 0 {
             let (checks, faults) = (counted(not_run, "check"), counted(not_tried, "fault"));
-            writeln!(f, "{checks} and {faults} cannot be tried on {}.", findings.target)?;
+            writeln!(f, "{checks} and {faults} cannot be tried on {}.", results.target)?;
         }
         self.page.iter().try_for_each(|page| writeln!(f, "Report: {}", page.display()))?;
-        let tally = style(findings.tally()).bold();
+        let tally = style(results.tally()).bold();
         writeln!(f, "{}", if problems.is_empty() { tally.green() } else { tally.red() })
     }
 }

@@ -10,7 +10,7 @@ use super::Suites;
 use super::connection::{Connection, web_address};
 use super::new_cluster;
 use super::new_cluster::NewCluster;
-use crate::cluster::existing::Way;
+use crate::cluster::existing::Destination;
 use crate::cluster::kept::Name;
 use crate::cluster::{ClusterSpec, RequiredComponents, existing};
 use crate::model::parse_server_release;
@@ -75,7 +75,7 @@ struct Existing {
 impl Arguments {
     /// Whether a cluster would be booted.
     pub fn is_new(&self) -> Result<bool> {
-        Ok(self.kept.is_none() && self.connection.way()?.is_none())
+        Ok(self.kept.is_none() && self.connection.destination()?.is_none())
     }
 
     /// If kind fails to boot, its logs go into `out`.
@@ -85,8 +85,8 @@ impl Arguments {
         suites: &Suites,
         out: &Path,
     ) -> Result<Source> {
-        if let Some(way) = self.connection.way()? {
-            let options = self.existing.options(way)?.into();
+        if let Some(destination) = self.connection.destination()? {
+            let options = self.existing.options(destination)?.into();
             return Ok(Source::Existing { options, wants_kubectl: components.kubectl });
         }
         let spec = |components| self.new.spec(self.kubernetes.as_ref(), out, components);
@@ -107,14 +107,14 @@ impl Arguments {
 }
 
 impl Existing {
-    fn options(&self, way: Way) -> Result<existing::Options> {
+    fn options(&self, destination: Destination) -> Result<existing::Options> {
         let (release, etcd, webhook) = (self.server_version.clone(), self.etcd()?, self.webhook()?);
-        if way.namespace.is_some() && (etcd.is_some() || webhook.is_some()) {
+        if destination.namespace.is_some() && (etcd.is_some() || webhook.is_some()) {
             return Err(usage!(
                 "--namespace cannot be used with --etcd or a webhook, which reach beyond it"
             ));
         }
-        Ok(existing::Options { way, release, etcd, webhook })
+        Ok(existing::Options { destination, release, etcd, webhook })
     }
 
     fn etcd(&self) -> Result<Option<EtcdAccess>> {

@@ -16,7 +16,7 @@ pub struct RequiredComponents {
 
 impl RequiredComponents {
     /// The capabilities of the components that are left out.
-    pub fn forgoes(&self) -> BTreeSet<Capability> {
+    pub fn omitted_capabilities(&self) -> BTreeSet<Capability> {
         let wanted = [
             (Capability::Gc, self.controller_manager),
             (Capability::Controllers, self.controller_manager),

@@ -8,7 +8,7 @@ use semver::Version;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::binaries::{Store, Tool};
+use super::binaries::{BinaryCache, Tool};
 use crate::model::Provider;
 use crate::system::process::command_line;
 use crate::system::usage::usage;
@@ -21,7 +21,7 @@ use crate::wire::etcd::{Etcd, EtcdAccess};
 /// What the user said about their cluster.
 #[derive(Clone)]
 pub struct Options {
-    pub way: Way,
+    pub destination: Destination,
     /// The release to judge the server as, whatever it says of itself.
     pub release: Option<Version>,
     pub etcd: Option<EtcdAccess>,
@@ -30,20 +30,20 @@ pub struct Options {
 
 /// How to get to it, and how far in.
 #[derive(Clone)]
-pub struct Way {
+pub struct Destination {
     pub address: Address,
     /// The one namespace to stay in.
     pub namespace: Option<String>,
 }
 
 /// A server that has answered, and how kubectl would reach it.
-pub struct Greeted {
+pub struct Connected {
     pub server: Server,
     kubeconfig: PathBuf,
     context: Option<String>,
 }
 
-impl Way {
+impl Destination {
     fn as_flags(&self) -> String {
         let (first, context) = match &self.address {
             Address::Kubeconfig { path, context } => {
@@ -57,7 +57,7 @@ impl Way {
         command_line([first].into_iter().chain(others))
     }
 
-    pub async fn greet(&self, workspace: &Path) -> Result<Greeted> {
+    pub async fn connect(&self, workspace: &Path) -> Result<Connected> {
         let (kubeconfig, context) = match &self.address {
             Address::Kubeconfig { path, context } => {
                 (kubeconfig::rereadable(path.clone(), workspace)?, context.clone())
@@ -67,11 +67,12 @@ impl Way {
                 (kubeconfig::write(workspace, &cluster, &json!({}))?, None)
             }
         };
-        let mut server = Server::greet(&kubeconfig, context.as_deref(), Ownership::Foreign).await?;
+        let mut server =
+            Server::connect(&kubeconfig, context.as_deref(), Ownership::Foreign).await?;
         if let Some(namespace) = &self.namespace {
-            server.stay_in(namespace).await?;
+            server.confine_to(namespace).await?;
         }
-        Ok(Greeted { server, kubeconfig, context })
+        Ok(Connected { server, kubeconfig, context })
     }
 }
 
@@ -86,12 +87,12 @@ pub enum Address {
 }
 
 pub async fn connect(options: Options, wants_kubectl: bool, workspace: &Path) -> Result<Target> {
-    let Options { way, release, etcd, webhook } = options;
+    let Options { destination, release, etcd, webhook } = options;
     if let Some(route) = &webhook {
         ports::free_port(route.listen).map_err(|error| usage!("--webhook-listen: {error:#}"))?;
     }
-    let Greeted { mut server, kubeconfig, context } = way.greet(workspace).await?;
-    let wants_kubectl = wants_kubectl && way.namespace.is_none();
+    let Connected { mut server, kubeconfig, context } = destination.connect(workspace).await?;
+    let wants_kubectl = wants_kubectl && destination.namespace.is_none();
     server.release = release.or(server.release);
     let kubectl = if wants_kubectl { kubectl_for(server.release.as_ref()).await? } else { None };
 
@@ -106,10 +107,10 @@ pub async fn connect(options: Options, wants_kubectl: bool, workspace: &Path) ->
         flags: Vec::new(),
         profile: Profile::Default,
         boot_crds: BTreeSet::new(),
-        forgone: BTreeSet::new(),
+        omitted: BTreeSet::new(),
     };
     let mut target = Target::new(server, access, Ownership::Foreign, workspace).await?;
-    target.flags_for_clean = way.as_flags();
+    target.flags_for_clean = destination.as_flags();
     if let Some(etcd) = &target.etcd {
         ensure_same_cluster(etcd, &target.client).await?;
     }
@@ -119,7 +120,7 @@ pub async fn connect(options: Options, wants_kubectl: bool, workspace: &Path) ->
 /// The kubectl of the server's minor release, or else the one on the PATH.
 async fn kubectl_for(release: Option<&Version>) -> Result<Option<PathBuf>> {
     if let Some(listed) = release.and_then(releases::of_minor) {
-        match Store::open()?.get(&Tool::kubernetes("kubectl", &listed.version)).await {
+        match BinaryCache::open()?.get(&Tool::kubernetes("kubectl", &listed.version)).await {
             Ok(matching) => return Ok(Some(matching)),
             Err(error) => {
                 terminal::warn(format!("looking for kubectl on the PATH instead: {error:#}"))

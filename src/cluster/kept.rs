@@ -107,7 +107,7 @@ impl Kept {
 
     /// The version that the API server gives, if it answers.
     pub async fn live_version(&self) -> Option<String> {
-        Server::greet(&self.access().ok()?.kubeconfig, None, Ownership::Kept).await.ok()?.version
+        Server::connect(&self.access().ok()?.kubeconfig, None, Ownership::Kept).await.ok()?.version
     }
 
     pub async fn connect(&self, workspace: &Path) -> Result<Target> {

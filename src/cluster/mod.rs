@@ -52,7 +52,7 @@ impl ClusterSpec {
     }
 
     /// The same cluster, less what is not in `demand`. kind cannot leave anything out.
-    pub fn fitted_to(mut self, components: RequiredComponents) -> Self {
+    pub fn with_components(mut self, components: RequiredComponents) -> Self {
         if let Self::Local(options) = &mut self {
             options.components = components;
         }

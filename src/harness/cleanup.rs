@@ -14,7 +14,7 @@ use super::{Context, Journal, Verdict};
 use crate::model::pattern::one_of;
 use crate::model::resources::{CLUSTER_ROLES, CRDS, NAMESPACES, PODS, SELF_ACCESS_REVIEWS};
 use crate::model::{DOMAIN, Phase, Ref};
-use crate::sweep::{Remnant, finalizers};
+use crate::sweep::{RunObject, finalizers};
 use crate::system::process;
 
 const TIME_FOR_ONE: Duration = Duration::from_secs(12);
@@ -62,10 +62,10 @@ impl CleanupList {
 
 /// What the checks of a run could not remove: API objects, and the names of other things.
 #[derive(Default)]
-pub struct Leftovers(Mutex<(Vec<Remnant>, Vec<String>)>);
+pub struct Leftovers(Mutex<(Vec<RunObject>, Vec<String>)>);
 
 impl Leftovers {
-    pub fn take(&self) -> (Vec<Remnant>, Vec<String>) {
+    pub fn take(&self) -> (Vec<RunObject>, Vec<String>) {
         std::mem::take(&mut self.0.lock())
     }
 }
@@ -106,33 +106,33 @@ impl Context {
             _ = webhook.restart().await;
         }
 
-        let (mut remnants, mut others) = (Vec::new(), Vec::new());
+        let (mut run_objects, mut others) = (Vec::new(), Vec::new());
         let give_up_at = Instant::now() + TIME_FOR_ALL;
         for (object, _) in objects.iter().rev().filter(|_| !cluster_is_doomed) {
             let deadline = give_up_at.min(Instant::now() + TIME_FOR_ONE);
             let has_webhook = webhooks.iter().any(|(group, _)| is_of_group(object, group));
             let removal = timeout_at(deadline, self.remove(object, has_webhook)).await;
             if !matches!(removal, Ok(Ok(()))) {
-                remnants.push(self.as_a_remnant(object));
+                run_objects.push(self.as_run_object(object));
             }
         }
         for (what, removal) in commands {
             others.extend(process::stdout(removal).await.is_err().then_some(what));
         }
 
-        let names = remnants.iter().map(ToString::to_string).chain(others.clone()).collect();
+        let names = run_objects.iter().map(ToString::to_string).chain(others.clone()).collect();
         let mut of_the_run = self.shared.leftovers.0.lock();
-        of_the_run.0.extend(remnants);
+        of_the_run.0.extend(run_objects);
         of_the_run.1.extend(others);
         names
     }
 
     /// An object by the name and namespace that the server knows.
-    fn as_a_remnant(&self, object: &Ref) -> Remnant {
+    fn as_run_object(&self, object: &Ref) -> RunObject {
         let (own, prefix, _) = self.on_the_wire();
         let namespace = object.namespace.as_deref().filter(|it| *it != self.namespace());
         let name = format!("{prefix}{}", object.name);
-        Remnant::at(&self.scope.run, &object.resource, namespace.unwrap_or(&own), &name)
+        RunObject::at(&self.scope.run, &object.resource, namespace.unwrap_or(&own), &name)
     }
 
     async fn remove(&self, object: &Ref, has_webhook: bool) -> Verdict {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::checkers::{Objection, Tally};
+use super::checkers::{Anomaly, Tally};
 use super::format::{Answer, Micros};
-use super::model::{Exhibit, History, NEVER, Op};
+use super::model::{Citation, History, NEVER, Op};
 use super::{Guarantee, checkers};
 
 /// The content of `findings.json`.
@@ -160,15 +160,15 @@ impl GuaranteeResult {
     fn add(&mut self, tally: Tally, collection: &str, history: &History) {
         self.judged += tally.judged;
         self.violations += tally.violations;
-        let violation = |objection| Violation::new(objection, collection, history);
+        let violation = |anomaly| Violation::new(anomaly, collection, history);
         self.examples.extend(tally.examples.into_iter().map(violation));
     }
 }
 
 impl Violation {
-    fn new(Objection { what, exhibits }: Objection, collection: &str, history: &History) -> Self {
+    fn new(Anomaly { what, citations }: Anomaly, collection: &str, history: &History) -> Self {
         let roles = [Role::Culprit].into_iter().chain(std::iter::repeat(Role::Witness));
-        let mut moments: Vec<_> = exhibits
+        let mut moments: Vec<_> = citations
             .iter()
             .zip(roles)
             .filter_map(|(it, role)| Moment::of(*it, role, history))
@@ -191,10 +191,10 @@ impl Violation {
 }
 
 impl Moment {
-    fn of(exhibit: Exhibit, role: Role, history: &History) -> Option<Self> {
+    fn of(citation: Citation, role: Role, history: &History) -> Option<Self> {
         let instant = |who, what, at| Some(Self { who, what, start: at, end: Some(at), role });
-        match exhibit {
-            Exhibit::Op(id) => {
+        match citation {
+            Citation::Op(id) => {
                 let op = history.op(id)?;
                 let server =
                     (op.server > 0).then(|| format!(" on server {}", u16::from(op.server) + 1));
@@ -206,15 +206,15 @@ impl Moment {
                     role,
                 })
             }
-            Exhibit::Event(watch, index) => {
+            Citation::Event(watch, index) => {
                 let (at, event) = history.streams.get(&watch)?.events.get(index)?;
                 instant(format!("watch #{watch}"), event.to_string(), *at)
             }
-            Exhibit::Closing(watch) => match &history.streams.get(&watch)?.closed {
+            Citation::Closing(watch) => match &history.streams.get(&watch)?.closed {
                 Some((at, why)) => instant(format!("watch #{watch}"), format!("ends: {why}"), *at),
                 None => instant(format!("watch #{watch}"), "is still open".into(), history.length),
             },
-            Exhibit::Stored(index) => {
+            Citation::Stored(index) => {
                 let (at, stored) = history.stored.get(index)?;
                 instant("etcd".to_owned(), stored.to_string(), *at)
             }

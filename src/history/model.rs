@@ -72,7 +72,7 @@ pub struct Watch<'h> {
 
 /// Something in a history that a violation can point at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exhibit {
+pub enum Citation {
     Op(OpId),
     /// A watch, and the index of one of its events.
     Event(OpId, usize),
@@ -112,8 +112,8 @@ impl History {
 }
 
 impl Op {
-    pub fn exhibit(&self) -> Exhibit {
-        Exhibit::Op(self.id)
+    pub fn citation(&self) -> Citation {
+        Citation::Op(self.id)
     }
 
     pub fn page(&self) -> Option<&Page> {
@@ -169,14 +169,14 @@ impl<'h> Watch<'h> {
         matches!(self.after.request, Request::Watch { .. })
     }
 
-    pub fn events(self) -> impl Iterator<Item = (Exhibit, Micros, &'h Event)> {
+    pub fn events(self) -> impl Iterator<Item = (Citation, Micros, &'h Event)> {
         let events = self.stream.events.iter().enumerate();
-        events.map(move |(index, (at, event))| (Exhibit::Event(self.op.id, index), *at, event))
+        events.map(move |(index, (at, event))| (Citation::Event(self.op.id, index), *at, event))
     }
 
     /// The events that are about objects.
-    pub fn changes(self) -> impl Iterator<Item = (Exhibit, &'h State)> {
-        self.events().filter_map(|(exhibit, _, event)| Some((exhibit, event.state()?)))
+    pub fn changes(self) -> impl Iterator<Item = (Citation, &'h State)> {
+        self.events().filter_map(|(citation, _, event)| Some((citation, event.state()?)))
     }
 
     /// The version up to which it claims to have told everything.

@@ -15,10 +15,10 @@ use super::format::{Answer, Call, Entry, Event, Header, Line, Micros, OpId};
 pub struct Recorder {
     path: PathBuf,
     started: Instant,
-    pen: Mutex<Pen>,
+    writer: Mutex<Writer>,
 }
 
-struct Pen {
+struct Writer {
     file: BufWriter<File>,
     counts: Counts,
     /// Nothing is written after this, so that the file stays a true history.
@@ -41,45 +41,46 @@ impl Recorder {
         let file =
             File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
         let file = BufWriter::with_capacity(1 << 16, file);
-        let mut pen = Pen { file, counts: Counts::default(), failure: None };
-        pen.write(header);
-        let recorder = Self { path: path.to_owned(), started: Instant::now(), pen: pen.into() };
+        let mut writer = Writer { file, counts: Counts::default(), failure: None };
+        writer.write(header);
+        let recorder =
+            Self { path: path.to_owned(), started: Instant::now(), writer: writer.into() };
         recorder.flush().map(|()| recorder)
     }
 
     /// Records a call that is about to be sent, and gives it its id.
     pub fn call(&self, call: impl FnOnce(OpId) -> Call) -> OpId {
-        let mut pen = self.pen.lock();
-        pen.counts.calls += 1;
-        let id = pen.counts.calls;
-        pen.write(&Line(self.now(), Entry::Call(call(id))));
+        let mut writer = self.writer.lock();
+        writer.counts.calls += 1;
+        let id = writer.counts.calls;
+        writer.write(&Line(self.now(), Entry::Call(call(id))));
         id
     }
 
     pub fn record(&self, entry: Entry) {
-        let mut pen = self.pen.lock();
+        let mut writer = self.writer.lock();
         match entry {
-            Entry::Reply { answer: Answer::Unknown(_), .. } => pen.counts.unknown += 1,
-            Entry::Reply { answer: Answer::Refused(_), .. } => pen.counts.refused += 1,
-            Entry::Event { event: Event::Bookmark(_), .. } => pen.counts.bookmarks += 1,
-            Entry::Event { .. } => pen.counts.events += 1,
-            Entry::Fault(_) => pen.counts.faults += 1,
+            Entry::Reply { answer: Answer::Unknown(_), .. } => writer.counts.unknown += 1,
+            Entry::Reply { answer: Answer::Refused(_), .. } => writer.counts.refused += 1,
+            Entry::Event { event: Event::Bookmark(_), .. } => writer.counts.bookmarks += 1,
+            Entry::Event { .. } => writer.counts.events += 1,
+            Entry::Fault(_) => writer.counts.faults += 1,
             _ => {}
         }
-        pen.write(&Line(self.now(), entry));
+        writer.write(&Line(self.now(), entry));
     }
 
     pub fn counts(&self) -> Counts {
-        self.pen.lock().counts
+        self.writer.lock().counts
     }
 
     /// Fails if any line could not be written.
     pub fn flush(&self) -> Result<()> {
-        let mut pen = self.pen.lock();
-        if pen.failure.is_none() {
-            pen.failure = pen.file.flush().err();
+        let mut writer = self.writer.lock();
+        if writer.failure.is_none() {
+            writer.failure = writer.file.flush().err();
         }
-        match &pen.failure {
+        match &writer.failure {
             Some(why) => Err(anyhow!("cannot write {}: {why}", self.path.display())),
             None => Ok(()),
         }
@@ -97,7 +98,7 @@ impl Counts {
     }
 }
 
-impl Pen {
+impl Writer {
     fn write(&mut self, line: &impl Serialize) {
         if self.failure.is_none() {
             let written = serde_json::to_writer(&mut self.file, line).map_err(io::Error::from);

@@ -21,7 +21,7 @@ const DEADLINE: Duration = Duration::from_secs(150);
 const SLOW_DEADLINE: Duration = Duration::from_secs(400);
 
 /// Under `--qps`, most of a check's time goes by in waiting for its turn.
-const ALLOWANCE_FOR_QUEUEING: u32 = 20;
+const DEADLINE_FACTOR_WHEN_PACED: u32 = 20;
 
 /// A dying cluster gives wrong answers a moment before its death stops the run.
 const TIME_TO_NOTICE_A_DEATH: Duration = Duration::from_millis(500);
@@ -30,7 +30,7 @@ const TIME_TO_NOTICE_A_DEATH: Duration = Duration::from_millis(500);
 pub struct Attempt {
     pub result: CheckResult,
     /// Whether kubesem's credentials lapsed under it, so that it says nothing of the server.
-    pub was_cut: bool,
+    pub had_lapsed: bool,
 }
 
 /// Runs a check and cleans up after it. `None` if the run was stopped first.
@@ -43,7 +43,7 @@ pub async fn execute(
     let (started, lapses) = (Instant::now(), cx.target.client.lapses());
     let deadline = if check.slow { SLOW_DEADLINE } else { DEADLINE };
     let is_paced = cx.target.client.per_second().is_some();
-    let deadline = if is_paced { deadline * ALLOWANCE_FOR_QUEUEING } else { deadline };
+    let deadline = if is_paced { deadline * DEADLINE_FACTOR_WHEN_PACED } else { deadline };
     let experiment = within_budget(until_failure(check.clone(), cx.clone()), budget);
     let verdict = contain(experiment, deadline, stop).await;
     let duration_ms = millis(started.elapsed());
@@ -52,7 +52,7 @@ pub async fn execute(
         Some(Err(ending)) => stop.run_until_cancelled(blame(ending, &cx, lapses)).await.map(Err),
         verdict => verdict,
     };
-    let was_cut = matches!(&verdict, Some(Err(Stop::CredentialsLapsed)));
+    let had_lapsed = matches!(&verdict, Some(Err(Stop::CredentialsLapsed)));
 
     let (verdict, cause) = match verdict {
         Some(Err(Stop::ClientFailed(failure))) => {
@@ -62,19 +62,19 @@ pub async fn execute(
             stop.cancel();
             (verdict, Some(cause))
         }
-        verdict if was_cut => {
+        verdict if had_lapsed => {
             (verdict, Some(format!("The check was cut short: {CredentialsLapsed}.")))
         }
-        Some(Err(ending)) if could_be_a_loss(&ending) => {
-            match stop.run_until_cancelled(loss(&cx)).await {
+        Some(Err(ending)) if could_be_an_outage(&ending) => {
+            match stop.run_until_cancelled(outage(&cx)).await {
                 Some(None) => (Some(Err(ending)), None),
                 // It is said once. The other checks that it caught have nothing to add.
-                Some(Some(loss)) if cx.shared.health.note_loss() => {
+                Some(Some(outage)) if cx.shared.health.note_loss() => {
                     stop.cancel();
                     let cause =
-                        format!("The server stopped answering ({loss}), so the run ended early.");
+                        format!("The server stopped answering ({outage}), so the run ended early.");
                     (
-                        Some(Err(loss.context("the API server has stopped answering").into())),
+                        Some(Err(outage.context("the API server has stopped answering").into())),
                         Some(cause),
                     )
                 }
@@ -91,7 +91,7 @@ pub async fn execute(
 
     let result =
         conclude(check, verdict?, cx.journal.take(), &cx.scope, cx.target.release.as_ref());
-    Some(Attempt { result: CheckResult { duration_ms, leftovers, cause, ..result }, was_cut })
+    Some(Attempt { result: CheckResult { duration_ms, leftovers, cause, ..result }, had_lapsed })
 }
 
 /// Removes what belongs to `cx`, and returns what it could not.
@@ -141,13 +141,13 @@ async fn contain(
     Some(Err(error.into()))
 }
 
-fn could_be_a_loss(ending: &Stop) -> bool {
+fn could_be_an_outage(ending: &Stop) -> bool {
     matches!(ending, Stop::Missed(_) | Stop::Blocked { .. } | Stop::Error(_))
 }
 
 /// How the server shows that it is gone, if it is. A cut watch or a failed kubectl is the server's
 /// fault only if it is still there.
-async fn loss(cx: &Context) -> Option<anyhow::Error> {
+async fn outage(cx: &Context) -> Option<anyhow::Error> {
     if cx.target.is_throwaway() {
         sleep(TIME_TO_NOTICE_A_DEATH).await;
     }

@@ -33,14 +33,14 @@ impl<'a> Gate<'a> {
     /// The canaries that `selected` relies on but does not include.
     pub fn extra_canaries(&self, selected: &[Check], catalogue: &[Check]) -> Vec<Check> {
         let is_relied_on = |capability| {
-            let admitted = || selected.iter().filter(|check| self.turn_away(check).is_none());
+            let admitted = || selected.iter().filter(|check| self.reject(check).is_none());
             admitted().any(|check| check.needs.contains(&capability))
                 && !admitted().any(|check| check.proves == Some(capability))
         };
         catalogue.iter().filter(|check| check.proves.is_some_and(is_relied_on)).cloned().collect()
     }
 
-    pub fn heed_canary(&mut self, canary: &Check, result: &CheckResult) {
+    pub fn note_canary(&mut self, canary: &Check, result: &CheckResult) {
         if let (Some(capability), Outcome::Fail | Outcome::Differs | Outcome::Blocked) =
             (canary.proves, result.outcome)
         {
@@ -54,7 +54,7 @@ impl<'a> Gate<'a> {
     }
 
     /// The result of a check that may not start.
-    pub fn turn_away(&self, check: &Check) -> Option<CheckResult> {
+    pub fn reject(&self, check: &Check) -> Option<CheckResult> {
         if let Some((reason, message)) = self.why_skipped(check) {
             let lacks = |capability: &_| {
                 matches!(reason, SkipReason::Capability | SkipReason::Permission)

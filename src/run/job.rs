@@ -33,7 +33,7 @@ pub struct Job {
 }
 
 /// What came of a job.
-pub struct Finish {
+pub struct FinishedJob {
     pub results: Results,
     /// Why the cluster died, if it did.
     pub death: Option<anyhow::Error>,
@@ -49,7 +49,7 @@ impl Job {
         source: &Source,
         on_round: impl Fn(&Target) -> F,
         interrupted: &CancellationToken,
-    ) -> Result<Option<Finish>> {
+    ) -> Result<Option<FinishedJob>> {
         let open = || interrupted.run_until_cancelled(Session::open(source, self.qps));
         let Some(mut session) = open().await.transpose()? else { return Ok(None) };
         let kept = session.kept.take();
@@ -78,7 +78,7 @@ impl Job {
         results.complete &= !is_cut_short;
         results.notices.extend_from_slice(&self.notices);
         self.baseline.iter().for_each(|baseline| baseline.judge(&mut results));
-        Ok(Some(Finish { results, death, kept }))
+        Ok(Some(FinishedJob { results, death, kept }))
     }
 
     /// Its results, and why the cluster died, if it did.

@@ -10,14 +10,14 @@ use super::reach;
 use crate::harness::Context;
 use crate::harness::Shared;
 use crate::sweep;
-use crate::sweep::{Heartbeat, Presence, Remnant, Sweep};
+use crate::sweep::{Heartbeat, RunMarker, RunObject, Sweep};
 use crate::system::random_id;
 use crate::target::Target;
 
 pub struct RunLease {
     /// The context of the run itself, which that of each check is made from.
     pub cx: Context,
-    presence: Option<Presence>,
+    marker: Option<RunMarker>,
     /// What a reader of the report should know.
     pub notices: Vec<String>,
 }
@@ -25,16 +25,16 @@ pub struct RunLease {
 impl RunLease {
     pub async fn begin(target: Arc<Target>, allows_disruption: bool) -> Self {
         let (run, namespace) = (random_id(), target.isolation.shared_namespace());
-        let presence = match target.is_throwaway() {
+        let marker = match target.is_throwaway() {
             true => None,
-            false => Some(Presence::announce(&target.client, &run, namespace).await),
+            false => Some(RunMarker::create(&target.client, &run, namespace).await),
         };
-        let notice = match (namespace, &presence) {
+        let notice = match (namespace, &marker) {
             (Some(namespace), _) => Some(format!(
                 "The run stayed in the namespace `{namespace}`. Each check's names and label keys had \
                  a prefix there, and its lists a selector. The evidence is shown without them."
             )),
-            (_, Some(presence)) if presence.needs_no_namespaces => Some(
+            (_, Some(marker)) if marker.needs_no_namespaces => Some(
                 "The server creates no namespaces, but stores objects in any. \
                  Each check used a name of its own without creating it."
                     .to_owned(),
@@ -44,21 +44,17 @@ impl RunLease {
         let shared = Shared {
             makes_no_namespaces: notice.is_some(),
             allows_disruption,
-            heartbeat: presence.as_ref().and_then(|it| it.heartbeat.clone()),
+            heartbeat: marker.as_ref().and_then(|it| it.heartbeat.clone()),
             ..Shared::default()
         };
-        Self {
-            cx: Context::of_run(target, &run, shared),
-            presence,
-            notices: Vec::from_iter(notice),
-        }
+        Self { cx: Context::of_run(target, &run, shared), marker, notices: Vec::from_iter(notice) }
     }
 
     /// Why the server cannot call this process, if it has tried and could not.
     pub async fn webhook_obstacle(&self) -> Option<String> {
         let cx = &self.cx;
         let route = cx.target.access.webhook.as_ref().filter(|_| !cx.target.is_ours())?;
-        let namespace = self.presence.as_ref()?.namespace.as_ref()?;
+        let namespace = self.marker.as_ref()?.namespace.as_ref()?;
         reach::obstacle(&cx.target.client, route, &cx.scope.run, namespace).await
     }
 
@@ -67,9 +63,9 @@ impl RunLease {
     pub async fn is_cut_short(&self, after_a_miss: bool) -> bool {
         let Some(heartbeat) = &self.cx.shared.heartbeat else { return false };
         if after_a_miss && !self.cx.shared.health.is_lost() {
-            heartbeat.look().await;
+            heartbeat.refresh().await;
         }
-        heartbeat.is_taken()
+        heartbeat.is_revoked()
     }
 
     /// Removes what no check could, and returns all that stays. `None` if the server is lost, so
@@ -81,8 +77,8 @@ impl RunLease {
         stop: &CancellationToken,
         has_leftovers: bool,
     ) -> Option<Vec<String>> {
-        let (cx, presence) = (&self.cx.clone(), self.presence.take());
-        if cx.shared.heartbeat.as_ref().is_some_and(Heartbeat::is_taken) {
+        let (cx, marker) = (&self.cx.clone(), self.marker.take());
+        if cx.shared.heartbeat.as_ref().is_some_and(Heartbeat::is_revoked) {
             let notice = "The run's heartbeat was taken away, as `kubesem clean` does before it \
                           removes a run's objects.";
             self.notices.push(notice.to_owned());
@@ -95,13 +91,13 @@ impl RunLease {
         let (objects, mut left) = cx.shared.leftovers.take();
         match remove_the_rest(cx, stop, objects).await {
             Ok(staying) if staying.is_empty() => {
-                if let Some(presence) = presence {
-                    presence.withdraw().await;
+                if let Some(marker) = marker {
+                    marker.remove().await;
                 }
             }
             Ok(staying) => {
                 self.advise("Some of the run's objects are still there.");
-                left.extend(staying.iter().map(Remnant::with_its_holders));
+                left.extend(staying.iter().map(RunObject::describe));
             }
             Err(error) => {
                 self.advise(&format!("The run could not finish cleaning up: {error:#}."));
@@ -110,12 +106,12 @@ impl RunLease {
         (has_leftovers || !left.is_empty()).then_some(left)
     }
 
-    fn advise(&mut self, trouble: &str) {
+    fn advise(&mut self, problem: &str) {
         let cx = &self.cx;
         if !cx.target.is_throwaway() {
             let command =
                 format!("kubesem clean --run {} {}", cx.scope.run, cx.target.flags_for_clean);
-            self.notices.push(format!("{trouble} `{command}` removes what it left."));
+            self.notices.push(format!("{problem} `{command}` removes what it left."));
         }
     }
 }
@@ -124,8 +120,8 @@ impl RunLease {
 async fn remove_the_rest(
     cx: &Context,
     stop: &CancellationToken,
-    leftovers: Vec<Remnant>,
-) -> Result<Vec<Remnant>> {
+    leftovers: Vec<RunObject>,
+) -> Result<Vec<RunObject>> {
     let (client, runs) = (&cx.target.client, BTreeSet::from([cx.scope.run.clone()]));
     let mut left = match cx.target.isolation.shared_namespace() {
         // No namespace takes along what controllers made for the checks' objects.
@@ -133,12 +129,12 @@ async fn remove_the_rest(
         None => {
             // A request that was cut off may have taken effect after its check's clean-up.
             if stop.is_cancelled() && !cx.target.is_throwaway() {
-                Sweep::new(client, None).await?.set_going(&runs).await?;
+                Sweep::new(client, None).await?.delete_without_waiting(&runs).await?;
             }
             // What stood in the way of a check's clean-up may have passed.
             sweep::try_again(client, &leftovers).await?
         }
     };
-    left.retain(|remnant| !remnant.will_go());
+    left.retain(|object| !object.will_disappear());
     Ok(left)
 }

@@ -1,10 +1,10 @@
 //! The engine: which checks run, in what order, and what becomes of each.
 
-mod allowance;
 mod baseline;
 mod blame;
 mod causes;
 mod conclude;
+mod evidence_budget;
 mod execute;
 mod gate;
 mod job;
@@ -28,11 +28,11 @@ use std::time::Instant;
 use futures::{StreamExt as _, stream};
 use tokio_util::sync::CancellationToken;
 
-use self::allowance::Allowance;
 pub use self::baseline::Baseline;
+use self::evidence_budget::EvidenceBudget;
 use self::execute::Attempt;
 use self::gate::Gate;
-pub use self::job::{Finish, Job, components_for};
+pub use self::job::{FinishedJob, Job, components_for};
 use self::lane::Lane;
 pub use self::lease::RunLease;
 use self::permission::Rights;
@@ -76,7 +76,7 @@ pub struct Run<'a> {
     stop: CancellationToken,
     rights: Rights,
     /// `None` if the run may take as long as it takes.
-    budget: Option<Arc<WaitBudget>>,
+    wait_budget: Option<Arc<WaitBudget>>,
     on_result: &'a (dyn Fn(&CheckResult) + Sync),
     on_playback: Option<&'a (dyn Fn(Playback) + Sync)>,
     /// Where the canaries come from. Without it, no check is blocked for a root cause either.
@@ -85,7 +85,7 @@ pub struct Run<'a> {
     restarts: AtomicUsize,
     redactor: Redactor,
     /// `None` if the evidence is kept whole, and not packed.
-    allowance: Option<Allowance>,
+    evidence_budget: Option<EvidenceBudget>,
 }
 
 /// A check, and its place in the run.
@@ -99,31 +99,35 @@ impl<'a> Run<'a> {
         on_result: &'a (dyn Fn(&CheckResult) + Sync),
     ) -> Self {
         let (stop, rights) = (stop.child_token(), Rights::default());
-        let is_in_a_hurry = !settings.slow && target.client.per_second().is_none();
-        let budget = is_in_a_hurry.then(Arc::default);
+        let has_time_limit = !settings.slow && target.client.per_second().is_none();
+        let wait_budget = has_time_limit.then(Arc::default);
         Self {
             lease: RunLease::begin(target, settings.disruptive).await,
             settings,
             stop,
             rights,
-            budget,
+            wait_budget,
             on_result,
             on_playback: None,
             catalogue: None,
             restarts: AtomicUsize::new(0),
             redactor: Redactor::default(),
-            allowance: None,
+            evidence_budget: None,
         }
     }
 
     /// Starts every check, however long those that go wrong have taken.
     pub fn patient(self) -> Self {
-        Self { budget: None, ..self }
+        Self { wait_budget: None, ..self }
     }
 
     /// Adds canaries and root causes, and keeps the results in little memory, ready to be written.
     pub fn for_reports(self, catalogue: &'a Catalogue) -> Self {
-        Self { catalogue: Some(catalogue), allowance: Some(Allowance::default()), ..self }
+        Self {
+            catalogue: Some(catalogue),
+            evidence_budget: Some(EvidenceBudget::default()),
+            ..self
+        }
     }
 
     /// Keeps the tape of each check that runs.
@@ -139,7 +143,7 @@ impl<'a> Run<'a> {
         let selected = &paced.collect::<Vec<_>>();
         let mut gate = Gate::new(&cx.target, self.settings);
         let calls_back = |check: &Check| check.needs.contains(&Capability::Webhook);
-        if selected.iter().any(|check| calls_back(check) && gate.turn_away(check).is_none()) {
+        if selected.iter().any(|check| calls_back(check) && gate.reject(check).is_none()) {
             gate.webhook_obstacle = self.lease.webhook_obstacle().await;
         }
         let extra = gate.extra_canaries(selected, self.catalogue.map_or(&[], Catalogue::checks));
@@ -148,7 +152,7 @@ impl<'a> Run<'a> {
 
         let mut finished = lane(&gate, Lane::Canary).await;
         for (number, result) in &finished {
-            gate.heed_canary(plan[*number].1, result);
+            gate.note_canary(plan[*number].1, result);
         }
         // A canary that nobody asked for is news only if it failed.
         finished
@@ -248,19 +252,19 @@ impl<'a> Run<'a> {
         if self.stop.is_cancelled() {
             return None;
         }
-        if let Some(turned_away) =
-            gate.turn_away(check).or_else(|| self.budget.as_ref()?.turn_away(check))
+        if let Some(rejected) =
+            gate.reject(check).or_else(|| self.wait_budget.as_ref()?.reject(check))
         {
-            return Some(turned_away);
+            return Some(rejected);
         }
         let (mut restarts, mut leftovers) = (0, Vec::new());
         let (result, tape) = loop {
             let tape = if self.on_playback.is_some() { Tape::recording() } else { Tape::default() };
             let cx = self.lease.cx.for_check(check, number, Journal::on(tape.clone()));
-            let Attempt { mut result, was_cut } =
-                execute::execute(check, cx, &self.stop, self.budget.clone()).await?;
+            let Attempt { mut result, had_lapsed } =
+                execute::execute(check, cx, &self.stop, self.wait_budget.clone()).await?;
             leftovers.append(&mut result.leftovers);
-            if !was_cut || restarts == CredentialsLapsed::MOST {
+            if !had_lapsed || restarts == CredentialsLapsed::MOST {
                 break (CheckResult { leftovers, ..result }, tape);
             }
             // Under other names, since its namespace may still be terminating.
@@ -272,15 +276,15 @@ impl<'a> Run<'a> {
             return None;
         }
         let result = self.rights.excuse(result, &self.lease.cx.target).await;
-        self.budget.iter().for_each(|budget| budget.note(check, &result));
+        self.wait_budget.iter().for_each(|wait_budget| wait_budget.note(check, &result));
         symptom::remember(&result, &self.lease.cx.shared.health);
         if let Some(on_playback) = self.on_playback {
             let (check, run) = (check.clone(), self.lease.cx.clone());
             on_playback(Playback { check, takes: tape.eject(), run, number });
         }
         let result = self.redactor.redact(check, result);
-        Some(match &self.allowance {
-            Some(allowance) => allowance.pack(result),
+        Some(match &self.evidence_budget {
+            Some(evidence_budget) => evidence_budget.pack(result),
             None => result,
         })
     }
@@ -289,17 +293,17 @@ impl<'a> Run<'a> {
 /// What the gate would make of some checks, if every canary passed.
 pub struct Preview {
     pub admitted: Vec<Check>,
-    pub turned_away: Vec<CheckResult>,
+    pub rejected: Vec<CheckResult>,
 }
 
 pub fn preview(job: &Job, target: &Target) -> Preview {
     let Job { checks: selected, settings, catalogue, .. } = job;
     let gate = Gate::new(target, settings);
     let paced: Vec<_> = selected.iter().map(|check| check.clone().paced_for(target)).collect();
-    let turned_away = paced.iter().filter_map(|check| gate.turn_away(check)).collect();
+    let rejected = paced.iter().filter_map(|check| gate.reject(check)).collect();
     let mut admitted = [gate.extra_canaries(&paced, catalogue.checks()), paced].concat();
-    admitted.retain(|check| gate.turn_away(check).is_none());
-    Preview { admitted, turned_away }
+    admitted.retain(|check| gate.reject(check).is_none());
+    Preview { admitted, rejected }
 }
 
 /// The first check of each topic, then the second of each, and so on. Checks of one topic tend to

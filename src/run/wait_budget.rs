@@ -28,19 +28,19 @@ const GRACE: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
 pub struct WaitBudget {
-    ledger: Mutex<Ledger>,
+    waits: Mutex<Waits>,
     spent: CancellationToken,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Waits {
     /// What the checks that went wrong would have added to a run with the default number of jobs.
     time: Duration,
     longest_canary: Duration,
     waits_by_topic: BTreeMap<String, usize>,
 }
 
-impl Ledger {
+impl Waits {
     fn total(&self) -> Duration {
         self.time + self.longest_canary
     }
@@ -53,16 +53,16 @@ impl WaitBudget {
         }
         let with_clean_up = result.evidence.steps().last().map_or(0, |step| step.at_ms);
         let time = Duration::from_millis(result.duration_ms.max(with_clean_up));
-        let mut ledger = self.ledger.lock();
+        let mut waits = self.waits.lock();
         if time >= SHORTEST_WAIT {
-            *ledger.waits_by_topic.entry(check.id.topic().to_owned()).or_default() += 1;
+            *waits.waits_by_topic.entry(check.id.topic().to_owned()).or_default() += 1;
         }
         match Lane::of(check) {
-            Lane::Canary => ledger.longest_canary = ledger.longest_canary.max(time),
+            Lane::Canary => waits.longest_canary = waits.longest_canary.max(time),
             Lane::Slow => {}
-            lane => ledger.time += time.div_f64(lane.width(super::DEFAULT_JOBS) as f64),
+            lane => waits.time += time.div_f64(lane.width(super::DEFAULT_JOBS) as f64),
         }
-        if ledger.total() >= FOR_ALL {
+        if waits.total() >= FOR_ALL {
             self.spent.cancel();
         }
     }
@@ -74,11 +74,11 @@ impl WaitBudget {
     }
 
     /// The result of a check that there is no time left for.
-    pub fn turn_away(&self, check: &Check) -> Option<CheckResult> {
-        let ledger = self.ledger.lock();
-        let waits = ledger.waits_by_topic.get(check.id.topic()).copied().unwrap_or_default();
-        let limit = if waits >= 2 { FOR_TOPICS } else { FOR_ALL };
-        (ledger.total() >= limit).then(|| CheckResult {
+    pub fn reject(&self, check: &Check) -> Option<CheckResult> {
+        let waits = self.waits.lock();
+        let in_topic = waits.waits_by_topic.get(check.id.topic()).copied().unwrap_or_default();
+        let limit = if in_topic >= 2 { FOR_TOPICS } else { FOR_ALL };
+        (waits.total() >= limit).then(|| CheckResult {
             message: Some(Unsent::OutOfTime.to_string()),
             cause: Some(Unsent::OutOfTime.to_string()),
             ..blank_result(check, Outcome::Blocked)
@@ -98,7 +98,7 @@ mod tests {
         let wait = |outcome, times| {
             let result = CheckResult { duration_ms: 12_000, ..blank_result(&waiting, outcome) };
             (0..times).for_each(|_| budget.note(&waiting, &result));
-            [&waiting, &other].map(|check| budget.turn_away(check).is_some())
+            [&waiting, &other].map(|check| budget.reject(check).is_some())
         };
 
         assert_eq!(wait(Outcome::Pass, 1000), [false, false]);

@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::fault::Fault;
-use super::proxy::Proxy;
+use super::proxy::FaultProxy;
 use crate::cluster::ClusterSpec;
 use crate::harness::Check;
 use crate::model::Results;
@@ -74,8 +74,8 @@ impl TestCluster {
         fault: Fault,
         checks: &[Check],
         jobs: NonZeroUsize,
-    ) -> Result<(Results, Proxy)> {
-        let proxy = Proxy::start(self.target.client.clone(), fault).await?;
+    ) -> Result<(Results, FaultProxy)> {
+        let proxy = FaultProxy::start(self.target.client.clone(), fault).await?;
         let folder = Scratch::new(&self.target.workspace)?;
         let kubeconfig =
             kubeconfig::write(folder.path(), &json!({"server": proxy.url}), &json!({}))?;

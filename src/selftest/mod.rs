@@ -102,11 +102,11 @@ impl Selftest {
         sources: &BTreeMap<Profile, Source>,
         stop: &CancellationToken,
     ) -> Result<SelftestResults> {
-        let room =
+        let cluster_slots =
             Semaphore::new(if sources.values().any(is_kind) { 1 } else { Semaphore::MAX_PERMITS });
         let direct = sources.iter().map(|(profile, source)| async {
             let checks = self.checks_for(*profile);
-            let _turn = room.acquire().await?;
+            let _turn = cluster_slots.acquire().await?;
             let record = async |cluster: &TestCluster| Ok(cluster.record(&checks, JOBS).await);
             let (results, playbacks) = TestCluster::with(source, stop, record).await?;
             terminal::status("Recorded", headline(&results));
@@ -117,7 +117,7 @@ impl Selftest {
             let Some(source) = source.filter(|_| self.only != Some(Method::Expectations)) else {
                 return Ok((None, Vec::new()));
             };
-            let _turn = room.acquire().await?;
+            let _turn = cluster_slots.acquire().await?;
             let (control, faults) = self.run_proxied(source, stop).await?;
             Ok((Some(control), faults))
         };
@@ -151,9 +151,9 @@ impl Selftest {
             trial::try_all(cluster, &self.faults, &checks, &show).await
         };
         if is_kind(source) || self.faults.is_empty() {
-            let in_turn =
+            let sequentially =
                 async |cluster: &TestCluster| Ok((control(cluster).await?, trials(cluster).await?));
-            return TestCluster::with(source, stop, in_turn).await;
+            return TestCluster::with(source, stop, sequentially).await;
         }
         tokio::try_join!(
             TestCluster::with(source, stop, control),
@@ -174,27 +174,27 @@ impl Selftest {
         let started = std::time::Instant::now();
         let mut playbacks: BTreeMap<_, _> =
             playbacks.into_iter().map(|playback| (playback.check.id.clone(), playback)).collect();
-        let findings = results.checks.into_iter().map(|result| {
-            let mut finding = CheckTrial::new(result);
-            let playback = (playbacks.remove(&finding.result.id)).filter(|_| {
-                finding.is_green() && self.only != Some(Method::Faults) && !stop.is_cancelled()
+        let trials = results.checks.into_iter().map(|result| {
+            let mut trial = CheckTrial::new(result);
+            let playback = (playbacks.remove(&trial.result.id)).filter(|_| {
+                trial.is_green() && self.only != Some(Method::Faults) && !stop.is_cancelled()
             });
             tokio::spawn(async move {
                 if let Some(playback) = playback {
-                    finding.mutations = mutation::mutate(&playback, finding.result.outcome).await;
+                    trial.mutations = mutation::mutate(&playback, trial.result.outcome).await;
                 }
-                finding
+                trial
             })
         });
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let findings: Vec<_> = stream::iter(findings).buffer_unordered(cores).collect().await;
-        let findings = findings.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let count = findings.iter().map(|finding| finding.mutations.tried()).sum();
+        let trials: Vec<_> = stream::iter(trials).buffer_unordered(cores).collect().await;
+        let trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let count = trials.iter().map(|trial| trial.mutations.tried()).sum();
         if count > 0 {
             let time = seconds(crate::system::words::millis(started.elapsed()));
             terminal::status("Mutated", format!("{} in {time}", counted(count, "expectation")));
         }
-        Ok(findings)
+        Ok(trials)
     }
 }
 

@@ -33,7 +33,7 @@ pub struct Stress {
 }
 
 /// What came of a stress test.
-pub struct Finish {
+pub struct FinishedStress {
     /// `None` if it was interrupted before the workload started.
     pub recorded: Result<Option<Recorded>>,
     pub leftovers: Vec<String>,
@@ -47,12 +47,16 @@ pub struct Recorded {
 }
 
 impl Stress {
-    pub async fn run(&self, mut session: Session, interrupted: &CancellationToken) -> Finish {
+    pub async fn run(
+        &self,
+        mut session: Session,
+        interrupted: &CancellationToken,
+    ) -> FinishedStress {
         let mut lease = RunLease::begin(Arc::clone(&session.target), false).await;
         let recorded = self.record(&mut session, &lease.cx, interrupted).await;
         let leftovers = lease.cx.clean_up(session.target.is_throwaway()).await;
         let leftovers = lease.end(interrupted, !leftovers.is_empty()).await.unwrap_or(leftovers);
-        Finish { recorded, leftovers, notices: lease.notices }
+        FinishedStress { recorded, leftovers, notices: lease.notices }
     }
 
     async fn record(

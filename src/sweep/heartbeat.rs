@@ -9,12 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::future::try_join_all;
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::Remnant;
+use super::{Listing, RunObject};
 use crate::wire::Client;
 
 const BEAT: Duration = Duration::from_secs(2);
@@ -39,27 +40,27 @@ struct State {
     client: Client,
     path: String,
     has_beaten: AtomicBool,
-    is_taken: AtomicBool,
+    is_revoked: AtomicBool,
 }
 
 impl Heartbeat {
     pub(super) fn new(client: &Client, path: String) -> Self {
-        let (has_beaten, is_taken) = Default::default();
-        Self(Arc::new(State { client: client.ahead_of_the_queue(), path, has_beaten, is_taken }))
+        let (has_beaten, is_revoked) = Default::default();
+        Self(Arc::new(State { client: client.ahead_of_the_queue(), path, has_beaten, is_revoked }))
     }
 
     /// Whether it was marked or removed, when it was last seen.
-    pub fn is_taken(&self) -> bool {
-        self.0.is_taken.load(Ordering::Relaxed)
+    pub fn is_revoked(&self) -> bool {
+        self.0.is_revoked.load(Ordering::Relaxed)
     }
 
-    /// Brings [`Self::is_taken`] up to date, if the server answers.
-    pub async fn look(&self) {
+    /// Brings [`Self::is_revoked`] up to date, if the server answers.
+    pub async fn refresh(&self) {
         // From a server that never took a beat, a 404 means nothing.
-        if self.0.has_beaten.load(Ordering::Relaxed) && !self.is_taken() {
+        if self.0.has_beaten.load(Ordering::Relaxed) && !self.is_revoked() {
             let read = self.0.client.ask(Method::GET, &self.0.path, &Value::Null);
             if let Ok(Ok((status, now))) = timeout(PATIENCE, read).await {
-                self.note_taken(status == StatusCode::NOT_FOUND || now["data"][MARK].is_string());
+                self.note_revoked(status == StatusCode::NOT_FOUND || now["data"][MARK].is_string());
             }
         }
     }
@@ -69,9 +70,9 @@ impl Heartbeat {
         match self.0.client.ask(Method::PATCH, &self.0.path, &change).await {
             Ok((status, now)) if status.is_success() => {
                 self.0.has_beaten.fetch_or(now["data"][COUNT].is_string(), Ordering::Relaxed);
-                self.note_taken(now["data"][MARK].is_string());
+                self.note_revoked(now["data"][MARK].is_string());
             }
-            Ok((StatusCode::NOT_FOUND, _)) => self.look().await,
+            Ok((StatusCode::NOT_FOUND, _)) => self.refresh().await,
             _ => {}
         }
     }
@@ -86,23 +87,23 @@ impl Heartbeat {
         }
     }
 
-    fn note_taken(&self, is_taken: bool) {
-        self.0.is_taken.fetch_or(is_taken, Ordering::Relaxed);
+    fn note_revoked(&self, is_revoked: bool) {
+        self.0.is_revoked.fetch_or(is_revoked, Ordering::Relaxed);
     }
 }
 
 /// What a heartbeat shows of its run.
 #[derive(PartialEq, Eq)]
-pub enum Life {
+pub enum Liveness {
     Alive,
     Dead,
     /// With the reason.
     Unknown(String),
 }
 
-impl Life {
+impl Liveness {
     /// For a dead run, this takes some seconds.
-    pub async fn shown_by(heartbeat: &Remnant, client: &Client) -> Result<Self> {
+    async fn shown_by(heartbeat: &RunObject, client: &Client) -> Result<Self> {
         let mut first = None;
         for _ in 0..=SILENT_READS {
             let (status, now) = client.ask(Method::GET, &heartbeat.path(), &Value::Null).await?;
@@ -126,8 +127,36 @@ impl Life {
     }
 }
 
+impl Listing {
+    /// Unless it `only_reads`, this marks the heartbeat of a run that it finds dead.
+    pub async fn liveness_of(
+        &self,
+        run: &str,
+        client: &Client,
+        only_reads: bool,
+    ) -> Result<Liveness> {
+        // Something may have copied the heartbeat to other namespaces, where it never changes.
+        let heartbeats = || self.objects.iter().filter(|it| it.run == run && it.is_a_heartbeat());
+        let states = try_join_all(heartbeats().map(|it| Liveness::shown_by(it, client))).await?;
+        if states.is_empty() {
+            return Ok(Liveness::Unknown("it has no heartbeat".to_owned()));
+        }
+        if let Some(liveness) = states.into_iter().find(|liveness| *liveness != Liveness::Dead) {
+            return Ok(liveness);
+        }
+        for heartbeat in heartbeats().filter(|_| !only_reads) {
+            // What refuses this write may be refusing the run's beats too.
+            let status = mark(heartbeat, client).await?;
+            if !status.is_success() {
+                return Ok(Liveness::Unknown(format!("a write to its heartbeat answers {status}")));
+            }
+        }
+        Ok(Liveness::Dead)
+    }
+}
+
 /// Tells a run that its objects are being removed. Returns the server's answer.
-pub async fn mark(heartbeat: &Remnant, client: &Client) -> Result<StatusCode> {
+pub async fn mark(heartbeat: &RunObject, client: &Client) -> Result<StatusCode> {
     let change = json!({"data": {MARK: "true"}});
     Ok(client.ask(Method::PATCH, &heartbeat.path(), &change).await?.0)
 }

@@ -4,9 +4,8 @@
 pub mod finalizers;
 pub mod heartbeat;
 mod kinds;
-mod life;
-mod presence;
-mod remnant;
+mod marker;
+mod object;
 mod removal;
 
 use std::collections::BTreeSet;
@@ -18,10 +17,10 @@ use http::StatusCode;
 use serde_json::Value;
 use tokio::time::sleep;
 
-pub use self::heartbeat::{Heartbeat, Life};
-use self::kinds::Kind;
-pub use self::presence::Presence;
-pub use self::remnant::Remnant;
+pub use self::heartbeat::{Heartbeat, Liveness};
+use self::kinds::ListedKind;
+pub use self::marker::RunMarker;
+pub use self::object::RunObject;
 use crate::model::RUN_LABEL;
 use crate::wire::Client;
 
@@ -41,17 +40,17 @@ const PATIENCE: Duration = Duration::from_secs(40);
 pub struct Sweep<'a> {
     client: &'a Client,
     namespace: Option<&'a str>,
-    kinds: Vec<Kind>,
+    kinds: Vec<ListedKind>,
 }
 
 /// What one look at a cluster found.
 #[derive(Default)]
-pub struct Survey {
-    pub remnants: Vec<Remnant>,
+pub struct Listing {
+    pub objects: Vec<RunObject>,
     /// What has a run's label and not its name. Someone may have copied or taken over these.
-    pub doubtful: Vec<String>,
+    pub label_only: Vec<String>,
     /// The resources that runs create, and that this user may not list.
-    pub hidden: BTreeSet<String>,
+    pub unlistable: BTreeSet<String>,
 }
 
 impl<'a> Sweep<'a> {
@@ -63,71 +62,71 @@ impl<'a> Sweep<'a> {
         Ok(Self { client, namespace, kinds })
     }
 
-    pub async fn survey(&self) -> Result<Survey> {
-        self.look(self.kinds.iter().map(|kind| (kind, self.namespace)).collect()).await
+    pub async fn list_all(&self) -> Result<Listing> {
+        self.list_each(self.kinds.iter().map(|kind| (kind, self.namespace)).collect()).await
     }
 
     /// Removes what `runs` left, but for their heartbeats, and waits for it to go. Returns what is
     /// still there, with what holds it up from inside.
-    pub async fn remove(&self, runs: &BTreeSet<String>) -> Result<Vec<Remnant>> {
-        self.remove_all(|remnant| runs.contains(&remnant.run) && !remnant.goes_last()).await
+    pub async fn remove(&self, runs: &BTreeSet<String>) -> Result<Vec<RunObject>> {
+        self.remove_all(|object| runs.contains(&object.run) && !object.goes_last()).await
     }
 
     /// Removes the heartbeats of `runs`, which must have nothing else left.
-    pub async fn remove_heartbeats(&self, runs: &BTreeSet<String>) -> Result<Vec<Remnant>> {
-        self.remove_all(|remnant| runs.contains(&remnant.run)).await
+    pub async fn remove_heartbeats(&self, runs: &BTreeSet<String>) -> Result<Vec<RunObject>> {
+        self.remove_all(|object| runs.contains(&object.run)).await
     }
 
     /// Deletes what `runs` left, but for their heartbeats, and waits for nothing.
-    pub async fn set_going(&self, runs: &BTreeSet<String>) -> Result<()> {
-        let left = self.survey().await?.only(|it| runs.contains(&it.run) && !it.goes_last());
-        prod(self.client, &left, Duration::ZERO).await
+    pub async fn delete_without_waiting(&self, runs: &BTreeSet<String>) -> Result<()> {
+        let left = self.list_all().await?.only(|it| runs.contains(&it.run) && !it.goes_last());
+        advance_removal(self.client, &left, Duration::ZERO).await
     }
 
-    async fn remove_all(&self, is_due: impl Fn(&Remnant) -> bool) -> Result<Vec<Remnant>> {
+    async fn remove_all(&self, is_due: impl Fn(&RunObject) -> bool) -> Result<Vec<RunObject>> {
         let (mut fewest, mut progressed, mut searched) = (usize::MAX, Instant::now(), 0);
-        let mut left = self.survey().await?.only(&is_due);
+        let mut left = self.list_all().await?.only(&is_due);
         while !left.is_empty() {
             if left.len() < fewest {
                 (fewest, progressed) = (left.len(), Instant::now());
             }
             let stalled = progressed.elapsed();
-            let is_hopeless = |remnant: &Remnant| !remnant.is_going && stalled > GRACE;
-            if stalled > PATIENCE || left.iter().all(is_hopeless) {
-                return self.what_stays(left).await;
+            let resists_deletion = |object: &RunObject| !object.is_terminating && stalled > GRACE;
+            if stalled > PATIENCE || left.iter().all(resists_deletion) {
+                return self.remaining(left).await;
             }
             if stalled > GRACE {
                 // In turn, since the first few may be held by others for good.
-                left.extend(self.look_inside(&left, searched).await?.only(&is_due));
+                left.extend(self.list_inside(&left, searched).await?.only(&is_due));
                 searched += NAMESPACES_AT_ONCE;
             }
-            prod(self.client, &left, stalled).await?;
+            advance_removal(self.client, &left, stalled).await?;
             sleep(PAUSE.max(stalled / 8)).await;
 
             let kinds = self.kinds.iter().filter(|kind| left.iter().any(|it| it.kind == **kind));
-            let again = self.look(kinds.map(|kind| (kind, self.namespace)).collect()).await?;
+            let again = self.list_each(kinds.map(|kind| (kind, self.namespace)).collect()).await?;
             left = again.only(&is_due);
             if left.is_empty() {
                 // A controller may have made something meanwhile.
-                left = self.survey().await?.only(&is_due);
+                left = self.list_all().await?.only(&is_due);
             }
         }
         Ok(left)
     }
 
     /// `left` as it is now, and the objects in its namespaces and of its CRDs that others hold.
-    async fn what_stays(&self, mut left: Vec<Remnant>) -> Result<Vec<Remnant>> {
-        let mut inside = self.look_inside(&left, 0).await?.remnants;
-        for remnant in &left {
-            inside.extend(remnant.instances(self.client).await?);
+    async fn remaining(&self, mut left: Vec<RunObject>) -> Result<Vec<RunObject>> {
+        let mut inside = self.list_inside(&left, 0).await?.objects;
+        for object in &left {
+            inside.extend(object.instances(self.client).await?);
         }
-        let mut named: BTreeSet<_> = left.iter().map(Remnant::path).collect();
+        let mut named: BTreeSet<_> = left.iter().map(RunObject::path).collect();
         left.extend(inside.into_iter().filter(|it| it.is_held() && named.insert(it.path())));
-        look_again(self.client, &left).await
+        reread(self.client, &left).await
     }
 
     /// What is in a few of the namespaces that will not go, whether it is labelled or not.
-    async fn look_inside(&self, left: &[Remnant], skip: usize) -> Result<Survey> {
+    async fn list_inside(&self, left: &[RunObject], skip: usize) -> Result<Listing> {
         let stuck: Vec<_> = left.iter().filter(|it| it.kind.plural == "namespaces").collect();
         let few = stuck.iter().cycle().skip(skip).take(stuck.len().min(NAMESPACES_AT_ONCE));
         let mut places = Vec::new();
@@ -135,26 +134,26 @@ impl<'a> Sweep<'a> {
             let kinds = self.kinds.iter().filter(|kind| kind.namespaced);
             places.extend(kinds.map(|kind| (kind, Some(namespace.name.as_str()))));
         }
-        self.look(places).await
+        self.list_each(places).await
     }
 
-    async fn look(&self, places: Vec<(&Kind, Option<&str>)>) -> Result<Survey> {
+    async fn list_each(&self, places: Vec<(&ListedKind, Option<&str>)>) -> Result<Listing> {
         let lists = places.into_iter().map(|(kind, namespace)| self.list(kind, namespace));
         let lists = stream::iter(lists.collect::<Vec<_>>()).buffered(REQUESTS_AT_ONCE);
-        let mut whole = Survey::default();
+        let mut whole = Listing::default();
         for part in lists.try_collect::<Vec<_>>().await? {
-            whole.remnants.extend(part.remnants);
-            whole.doubtful.extend(part.doubtful);
-            whole.hidden.extend(part.hidden);
+            whole.objects.extend(part.objects);
+            whole.label_only.extend(part.label_only);
+            whole.unlistable.extend(part.unlistable);
         }
         Ok(whole)
     }
 
-    async fn list(&self, kind: &Kind, namespace: Option<&str>) -> Result<Survey> {
+    async fn list(&self, kind: &ListedKind, namespace: Option<&str>) -> Result<Listing> {
         const MOST_PAGES: usize = 2000;
         // A check may take the label off. Where the objects are few enough, go by name alone.
         let by_name = namespace.is_some() || (kind.is_expected && !kind.namespaced);
-        let (mut survey, mut token) = (Survey::default(), String::new());
+        let (mut listing, mut token) = (Listing::default(), String::new());
         for _ in 0..MOST_PAGES {
             let uri = {
                 let mut query = url::form_urlencoded::Serializer::new(String::new());
@@ -165,70 +164,74 @@ impl<'a> Sweep<'a> {
             };
             let page = self.client.ask_for_metadata(&uri).await;
             let (status, page) = match page {
-                Err(_) if !kind.is_expected => return Ok(survey),
+                Err(_) if !kind.is_expected => return Ok(listing),
                 page => page.with_context(|| format!("cannot list {}", kind.plural))?,
             };
             if kind.is_expected && !status.is_success() && status != StatusCode::NOT_FOUND {
-                survey.hidden.insert(kind.plural.clone());
+                listing.unlistable.insert(kind.plural.clone());
             }
             for item in page["items"].as_array().into_iter().flatten() {
-                survey.note(kind, item, self.namespace.is_some());
+                listing.note(kind, item, self.namespace.is_some());
             }
             match page["metadata"]["continue"].as_str() {
                 Some(next) if !next.is_empty() && next != token => token = next.to_owned(),
-                _ => return Ok(survey),
+                _ => return Ok(listing),
             }
         }
         bail!("the list of {} does not end", kind.plural)
     }
 }
 
-/// Deletes `remnants` once more, without waiting. Returns those that are still there afterwards.
-pub async fn try_again(client: &Client, remnants: &[Remnant]) -> Result<Vec<Remnant>> {
-    let left = look_again(client, remnants).await?;
+/// Deletes `objects` once more, without waiting. Returns those that are still there afterwards.
+pub async fn try_again(client: &Client, objects: &[RunObject]) -> Result<Vec<RunObject>> {
+    let left = reread(client, objects).await?;
     // Kubernetes has had its time to take off its own finalizers.
-    prod(client, &left, GRACE * 2).await?;
-    look_again(client, &left).await
+    advance_removal(client, &left, GRACE * 2).await?;
+    reread(client, &left).await
 }
 
-async fn prod(client: &Client, remnants: &[Remnant], stalled: Duration) -> Result<()> {
-    let removals: Vec<_> = remnants.iter().map(|it| Ok(it.prod(client, stalled))).collect();
+async fn advance_removal(client: &Client, objects: &[RunObject], stalled: Duration) -> Result<()> {
+    let removals: Vec<_> =
+        objects.iter().map(|it| Ok(it.advance_removal(client, stalled))).collect();
     stream::iter(removals).try_buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
 }
 
-async fn look_again(client: &Client, remnants: &[Remnant]) -> Result<Vec<Remnant>> {
-    let reads: Vec<_> = remnants.iter().map(|remnant| remnant.look_again(client)).collect();
+async fn reread(client: &Client, objects: &[RunObject]) -> Result<Vec<RunObject>> {
+    let reads: Vec<_> = objects.iter().map(|object| object.reread(client)).collect();
     let now: Vec<_> = stream::iter(reads).buffered(REQUESTS_AT_ONCE).try_collect().await?;
     Ok(now.into_iter().flatten().collect())
 }
 
-impl Survey {
+impl Listing {
     /// The runs that left something with both their name and their label.
     pub fn runs(&self) -> BTreeSet<String> {
-        let certain = self.remnants.iter().filter(|remnant| remnant.is_labelled);
-        certain.map(|remnant| remnant.run.clone()).collect()
+        let certain = self.objects.iter().filter(|object| object.is_labelled);
+        certain.map(|object| object.run.clone()).collect()
     }
 
     /// Whether all that `run` left has been deleted, or is in a namespace that has, and no one
     /// else's finalizer keeps any of it.
-    pub fn is_all_going(&self, run: &str) -> bool {
-        let all = || self.remnants.iter().filter(|remnant| remnant.run == run);
-        let going = all().filter(|it| it.kind.plural == "namespaces" && it.is_going);
-        let going: BTreeSet<_> = going.map(|namespace| &namespace.name).collect();
-        let is_taken_along = |it: &Remnant| it.namespace.iter().any(|name| going.contains(name));
-        all().all(|remnant| !remnant.is_held() && (remnant.is_going || is_taken_along(remnant)))
+    pub fn is_all_terminating(&self, run: &str) -> bool {
+        let all = || self.objects.iter().filter(|object| object.run == run);
+        let terminating = all().filter(|it| it.kind.plural == "namespaces" && it.is_terminating);
+        let terminating: BTreeSet<_> = terminating.map(|namespace| &namespace.name).collect();
+        let is_in_terminating_namespace =
+            |it: &RunObject| it.namespace.iter().any(|name| terminating.contains(name));
+        all().all(|object| {
+            !object.is_held() && (object.is_terminating || is_in_terminating_namespace(object))
+        })
     }
 
-    fn only(self, is_wanted: impl Fn(&Remnant) -> bool) -> Vec<Remnant> {
-        self.remnants.into_iter().filter(is_wanted).collect()
+    fn only(self, is_wanted: impl Fn(&RunObject) -> bool) -> Vec<RunObject> {
+        self.objects.into_iter().filter(is_wanted).collect()
     }
 
-    fn note(&mut self, kind: &Kind, object: &Value, is_in_a_given_namespace: bool) {
+    fn note(&mut self, kind: &ListedKind, object: &Value, is_in_a_given_namespace: bool) {
         let metadata = &object["metadata"];
-        match Remnant::new(kind, object, is_in_a_given_namespace) {
-            Some(remnant) => self.remnants.push(remnant),
+        match RunObject::new(kind, object, is_in_a_given_namespace) {
+            Some(object) => self.objects.push(object),
             None if metadata["labels"][RUN_LABEL].is_string() => {
-                self.doubtful.push(remnant::describe(kind, metadata));
+                self.label_only.push(object::describe(kind, metadata));
             }
             None => {}
         }

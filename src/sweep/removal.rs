@@ -7,19 +7,19 @@ use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::finalizers::{CRD_CLEAN_UP, is_foreign, is_ours};
-use super::kinds::{Kind, is_plain};
-use super::{GRACE, Remnant, finalizers};
+use super::kinds::{ListedKind, is_plain};
+use super::{GRACE, RunObject, finalizers};
 use crate::wire::Client;
 
-impl Remnant {
+impl RunObject {
     /// Takes the next step towards its removal. A refusal shows when it is still there afterwards.
-    pub(super) async fn prod(&self, client: &Client, stalled: Duration) -> Result<()> {
+    pub(super) async fn advance_removal(&self, client: &Client, stalled: Duration) -> Result<()> {
         let plural = self.kind.plural.as_str();
         let mut held_by = self.finalizers.clone();
         if self.is_a_definition() {
             self.switch_off_conversion(client).await?;
         }
-        if !self.is_going || plural == "pods" {
+        if !self.is_terminating || plural == "pods" {
             let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
             let (_, reply) = client.ask(Method::DELETE, &self.path(), &options).await?;
             held_by = finalizers::names(&reply["metadata"]["finalizers"]);
@@ -43,7 +43,7 @@ impl Remnant {
     }
 
     /// The object as it is now, or `None` if it is gone.
-    pub(super) async fn look_again(&self, client: &Client) -> Result<Option<Self>> {
+    pub(super) async fn reread(&self, client: &Client) -> Result<Option<Self>> {
         let (status, object) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
         ensure!(!status.is_server_error(), "a read of {self} answers {status}");
         Ok(match status {
@@ -55,7 +55,7 @@ impl Remnant {
 
     /// If this is a CRD that has been deleted, the deleted objects that it waits for.
     pub(super) async fn instances(&self, client: &Client) -> Result<Vec<Self>> {
-        if !self.is_a_definition() || !self.is_going {
+        if !self.is_a_definition() || !self.is_terminating {
             return Ok(Vec::new());
         }
         let (_, crd) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
@@ -64,7 +64,7 @@ impl Remnant {
         let items = list["items"].as_array().into_iter().flatten();
         // The kind is the run's, so its objects are too, whatever they are called.
         let instances = items.filter_map(|item| Self::of_run(&self.run, &kind, item));
-        Ok(instances.filter(|instance| instance.is_going).collect())
+        Ok(instances.filter(|instance| instance.is_terminating).collect())
     }
 
     fn is_a_definition(&self) -> bool {
@@ -93,11 +93,11 @@ impl Remnant {
         Ok(())
     }
 
-    fn defined_kind(&self, crd: &Value) -> Option<Kind> {
+    fn defined_kind(&self, crd: &Value) -> Option<ListedKind> {
         let (plural, group) = self.name.split_once('.').filter(|_| is_plain(&self.name))?;
         let mut versions = crd["spec"]["versions"].as_array()?.iter();
         let version = versions.find(|version| version["served"] == true)?["name"].as_str()?;
-        is_plain(version).then(|| Kind {
+        is_plain(version).then(|| ListedKind {
             api_version: format!("{group}/{version}"),
             plural: plural.to_owned(),
             namespaced: crd["spec"]["scope"] == "Namespaced",

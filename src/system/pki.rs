@@ -22,7 +22,7 @@ pub fn new_key() -> Result<KeyPair> {
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 /// A certificate and its private key, as PEM.
-pub struct Identity {
+pub struct PemIdentity {
     pub certificate: String,
     pub key: String,
 }
@@ -44,7 +44,7 @@ impl Authority {
     /// An identity for a server at `host`, a name or an address.
     ///
     /// It is good as a client too, because etcd calls itself with its server certificate.
-    pub fn server(&self, host: &str) -> Result<Identity> {
+    pub fn server(&self, host: &str) -> Result<PemIdentity> {
         let mut params = CertificateParams::new([host.to_owned()])?;
         params.distinguished_name.push(DnType::CommonName, "kubesem-server");
         params.insert_extended_key_usage(ExtendedKeyUsagePurpose::ServerAuth);
@@ -52,17 +52,17 @@ impl Authority {
     }
 
     /// An identity for `user`, a member of `group`.
-    pub fn client(&self, user: &str, group: &str) -> Result<Identity> {
+    pub fn client(&self, user: &str, group: &str) -> Result<PemIdentity> {
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, user);
         params.distinguished_name.push(DnType::OrganizationName, group);
         self.issue(params)
     }
 
-    fn issue(&self, mut params: CertificateParams) -> Result<Identity> {
+    fn issue(&self, mut params: CertificateParams) -> Result<PemIdentity> {
         params.insert_extended_key_usage(ExtendedKeyUsagePurpose::ClientAuth);
         let key = new_key()?;
-        Ok(Identity {
+        Ok(PemIdentity {
             certificate: params.signed_by(&key, &self.0)?.pem(),
             key: key.serialize_pem(),
         })

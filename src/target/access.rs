@@ -30,7 +30,7 @@ pub struct Access {
     pub boot_crds: BTreeSet<String>,
     /// The capabilities of the components that were not started.
     #[serde(skip)]
-    pub forgone: BTreeSet<Capability>,
+    pub omitted: BTreeSet<Capability>,
 }
 
 /// How the API server gets to a server in this process.
@@ -56,7 +56,8 @@ impl WebhookRoute {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeAccess {
-    pub site: KindCluster,
+    #[serde(rename = "site")]
+    pub cluster: KindCluster,
     pub engine_version: String,
     /// A busybox image that every node has.
     pub workload_image: String,
@@ -67,7 +68,7 @@ impl NodeAccess {
     pub fn saves_oci_layouts(&self) -> bool {
         let major =
             self.engine_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-        self.site.engine != Engine::Docker || major.is_none_or(|major| major >= 25)
+        self.cluster.engine != Engine::Docker || major.is_none_or(|major| major >= 25)
     }
 }
 

@@ -83,7 +83,7 @@ impl Target {
     /// Reaches a cluster that kubesem booted.
     pub async fn connect(access: Access, ownership: Ownership, workspace: &Path) -> Result<Self> {
         let server =
-            Server::greet(&access.kubeconfig, access.context.as_deref(), ownership).await?;
+            Server::connect(&access.kubeconfig, access.context.as_deref(), ownership).await?;
         Self::new(server, access, ownership, workspace).await
     }
 
@@ -111,7 +111,7 @@ impl Target {
             access
                 .node
                 .as_ref()
-                .map(|node| (node.site.engine.to_string(), node.engine_version.clone())),
+                .map(|node| (node.cluster.engine.to_string(), node.engine_version.clone())),
         ];
         let every_capability = Capability::value_variants().iter().copied();
         let info = TargetInfo {
@@ -196,11 +196,11 @@ async fn lacks(
     let at_rest =
         encrypted.gives().iter().map(|it| (*it, access.profile == encrypted, encrypted.remedy()));
     let absent = surroundings.into_iter().chain(at_rest).filter(|(_, is_there, _)| !is_there);
-    let forgone = access
-        .forgone
+    let omitted = access
+        .omitted
         .iter()
         .map(|it| (*it, "This selection does not need it, so it was left out."));
-    absent.map(|(capability, _, remedy)| (capability, remedy)).chain(forgone).collect()
+    absent.map(|(capability, _, remedy)| (capability, remedy)).chain(omitted).collect()
 }
 
 fn keeps_watch_cache(flags: &[String]) -> bool {

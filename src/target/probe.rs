@@ -27,7 +27,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn greet(
+    pub async fn connect(
         kubeconfig: &Path,
         context: Option<&str>,
         ownership: Ownership,
@@ -69,7 +69,7 @@ impl Server {
     }
 
     /// Confines the run to `namespace`.
-    pub async fn stay_in(&mut self, namespace: &str) -> Result<()> {
+    pub async fn confine_to(&mut self, namespace: &str) -> Result<()> {
         let reply = self.client.probe(&format!("/api/v1/namespaces/{namespace}")).await;
         let status = reply.ok().and_then(|(_, body)| serde_json::from_slice::<Value>(&body).ok());
         if status.is_some_and(|it| it["reason"] == "NotFound" && it["details"]["name"] == namespace)

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::{Request, Response, StatusCode};
 use kube::client::Body;
 
-use super::connection::{Endpoint, Login, Session, Source};
+use super::connection::{Authenticator, CredentialSource, Endpoint, Login};
 use super::pace::{BackOff, Pace};
 use super::{ClientFailure, CredentialsLapsed, read_body};
 use crate::model;
@@ -23,19 +23,19 @@ pub const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 /// Sends each request exactly once, and returns the reply untouched.
 #[derive(Clone)]
 pub struct Client {
-    session: Arc<Session>,
+    auth: Arc<Authenticator>,
     pace: Option<Pace>,
 }
 
 impl Client {
     /// For an endpoint with no credential plugin.
     pub fn new(endpoint: Endpoint) -> Result<Self> {
-        Ok(Self { session: Arc::new(Session::new(endpoint)?), pace: None })
+        Ok(Self { auth: Arc::new(Authenticator::new(endpoint)?), pace: None })
     }
 
     /// Like [`Self::new`], after running the credential plugin if there is one.
     pub async fn log_in(mut endpoint: Endpoint) -> Result<Self> {
-        if let Some(Source::Plugin(plugin)) = &endpoint.source {
+        if let Some(CredentialSource::Plugin(plugin)) = &endpoint.source {
             endpoint.credential = plugin.run().await?;
         }
         Self::new(endpoint)
@@ -66,7 +66,7 @@ impl Client {
 
     /// Like [`Self::take_turn`], whatever the rate.
     pub async fn login(&self) -> Result<Arc<Login>, ClientFailure> {
-        self.session.login().await
+        self.auth.login().await
     }
 
     /// Sends a request whatever the rate, and returns as soon as the reply's headers are in.
@@ -110,22 +110,22 @@ impl Client {
 
     /// Whether `status` only says that `login` had lapsed, in which case it has been renewed.
     pub async fn had_lapsed(&self, login: &Login, status: u16) -> Result<bool, ClientFailure> {
-        Ok(status == 401 && self.session.has_lapsed(login).await?)
+        Ok(status == 401 && self.auth.has_lapsed(login).await?)
     }
 
     /// How often the credentials have lapsed, and been renewed.
     pub fn lapses(&self) -> usize {
-        self.session.lapses()
+        self.auth.lapses()
     }
 
     /// Why there is no use in going on, if there is none.
     pub fn failure(&self) -> Option<ClientFailure> {
-        self.session.failure.get().cloned()
+        self.auth.failure.get().cloned()
     }
 
     /// Waits until there is [`Self::failure`].
     pub async fn until_failure(&self) -> ClientFailure {
-        self.session.failure.wait().await.clone()
+        self.auth.failure.wait().await.clone()
     }
 
     /// A GET that belongs to no check, and so is not recorded.

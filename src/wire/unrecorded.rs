@@ -33,15 +33,15 @@ impl Client {
             Value::Null => request.body(Vec::new()),
             _ => request.header("content-type", content_type).body(body.to_string().into_bytes()),
         };
-        self.insist(request?).await
+        self.send_with_retries(request?).await
     }
 
     /// Lists the metadata of a collection.
     pub async fn ask_for_metadata(&self, uri: &str) -> Result<(StatusCode, Value)> {
-        self.insist(Request::get(uri).header("accept", METADATA).body(Vec::new())?).await
+        self.send_with_retries(Request::get(uri).header("accept", METADATA).body(Vec::new())?).await
     }
 
-    async fn insist(&self, request: Request<Vec<u8>>) -> Result<(StatusCode, Value)> {
+    async fn send_with_retries(&self, request: Request<Vec<u8>>) -> Result<(StatusCode, Value)> {
         let send = async |login: Arc<Login>| {
             let (head, body) = login.send(request.clone()).await?.into_parts();
             let body = decode::parse_body(&read_body(body).await?, Size::DOCUMENT)?;

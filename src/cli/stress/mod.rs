@@ -12,7 +12,7 @@ use super::{Exit, Suites, cluster, interrupt, print, report_error, summary, targ
 use crate::cluster::RequiredComponents;
 use crate::history::{self, Settings, StressResults};
 use crate::run::{Session, Source};
-use crate::stress::{Faults, Finish, Recorded, Stress, Summary};
+use crate::stress::{Faults, FinishedStress, Recorded, Stress, Summary};
 use crate::system::usage::usage;
 use crate::system::{open_files, terminal};
 
@@ -92,7 +92,7 @@ pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     }
 
     let stress = arguments.stress();
-    let Finish { recorded, leftovers, notices } = stress.run(session, &interrupted).await;
+    let FinishedStress { recorded, leftovers, notices } = stress.run(session, &interrupted).await;
     for leftover in summary::shortened(leftovers, summary::MOST_LEFTOVERS, "") {
         terminal::warn(format!("could not remove {leftover}"));
     }

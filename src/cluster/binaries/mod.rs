@@ -54,14 +54,14 @@ impl Tool {
 /// `KUBESEM_SOURCE`: where binaries and images may come from.
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Source {
+pub enum SourceSetting {
     Auto,
     Official,
     Packages,
     Offline,
 }
 
-impl Source {
+impl SourceSetting {
     pub fn from_env() -> Result<Self> {
         match env::var_os("KUBESEM_SOURCE").unwrap_or_default().to_string_lossy().trim() {
             "" => Ok(Self::Auto),
@@ -94,22 +94,24 @@ impl fmt::Display for NotPublished {
 impl std::error::Error for NotPublished {}
 
 /// The cache of binaries. A file is either there whole or not at all.
-pub struct Store {
+pub struct BinaryCache {
     root: PathBuf,
-    source: Source,
+    source: SourceSetting,
 }
 
-impl Store {
+impl BinaryCache {
     pub fn open() -> Result<Self> {
-        Ok(Self { root: files::cache_folder()?.join("bin"), source: Source::from_env()? })
+        Ok(Self { root: files::cache_folder()?.join("bin"), source: SourceSetting::from_env()? })
     }
 
     /// The path of `tool`, which is fetched if it is not cached.
     pub async fn get(&self, tool: &Tool) -> Result<PathBuf> {
         let allowed = match self.source {
-            Source::Auto | Source::Offline => &[Origin::Packages, Origin::Official][..],
-            Source::Packages => &[Origin::Packages],
-            Source::Official => &[Origin::Official],
+            SourceSetting::Auto | SourceSetting::Offline => {
+                &[Origin::Packages, Origin::Official][..]
+            }
+            SourceSetting::Packages => &[Origin::Packages],
+            SourceSetting::Official => &[Origin::Official],
         };
         let path = |origin| self.folder(tool, origin).join(tool.name);
         if let Some(cached) = allowed.iter().copied().map(path).find(|path| path.is_file()) {
@@ -117,8 +119,8 @@ impl Store {
         }
 
         let worth_trying = |origin: &Origin| match self.source {
-            Source::Auto => *origin == Origin::Official || packages::has_micromamba(),
-            source => source != Source::Offline,
+            SourceSetting::Auto => *origin == Origin::Official || packages::has_micromamba(),
+            source => source != SourceSetting::Offline,
         };
         let mut failures = Vec::new();
         for origin in allowed.iter().copied().filter(worth_trying) {

@@ -11,7 +11,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, anyhow, bail};
 
 pub use self::plan::{Options, Plan};
-use super::binaries::{Store, Tool};
+use super::binaries::{BinaryCache, Tool};
 use super::kept::Name;
 use crate::model::Provider;
 use crate::system::ports::LOOPBACK;
@@ -28,32 +28,32 @@ const ENCRYPTION_FILE_IN_NODE: &str = "/etc/kubernetes/pki/kubesem-encryption.js
 
 /// The containers and the network of a cluster. Dropping it removes them.
 pub struct Cluster {
-    site: KindCluster,
+    cluster: KindCluster,
     is_created: bool,
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        terminal::status("Deleting", format!("the kind cluster {}", self.site.name));
+        terminal::status("Deleting", format!("the kind cluster {}", self.cluster.name));
         if !self.is_created {
             // kind may just have been killed, and the engine still be acting on its last request.
             std::thread::sleep(std::time::Duration::from_secs(1));
         }
-        self.site.remove();
+        self.cluster.remove();
     }
 }
 
 impl Cluster {
     /// Resolves when the control plane's container stops.
     pub async fn death(&self) -> anyhow::Error {
-        let node = self.site.control_plane();
-        _ = self.site.engine.run(&["wait", &node]).await;
+        let node = self.cluster.control_plane();
+        _ = self.cluster.engine.run(&["wait", &node]).await;
         anyhow!("the kind node {node} has stopped")
     }
 }
 
 pub async fn boot(plan: &Plan, name: &Name, folder: &Path) -> Result<(Cluster, Access)> {
-    let site = KindCluster {
+    let cluster = KindCluster {
         engine: plan.engine,
         kind: plan.kind.clone(),
         name: format!("kubesem-{name}"),
@@ -71,23 +71,26 @@ pub async fn boot(plan: &Plan, name: &Name, folder: &Path) -> Result<(Cluster, A
         config::mount(&mut config, &keys, ENCRYPTION_FILE_IN_NODE);
     }
     config::ensure_ports_are_free(&config)?;
-    site.claim(folder).await?;
-    let mut cluster = Cluster { site: site.clone(), is_created: false };
+    cluster.claim(folder).await?;
+    let mut running = Cluster { cluster: cluster.clone(), is_created: false };
 
-    terminal::status("Booting", format!("the kind cluster {} from {}", site.name, plan.node_image));
+    terminal::status(
+        "Booting",
+        format!("the kind cluster {} from {}", cluster.name, plan.node_image),
+    );
     let (started, _spinner) = (Instant::now(), terminal::spinner());
-    let kubeconfig = create(&site, plan, &config, folder).await?;
-    cluster.is_created = true;
+    let kubeconfig = create(&cluster, plan, &config, folder).await?;
+    running.is_created = true;
 
     let (etcd, kubectl, webhook, ()) = tokio::try_join!(
-        etcd_access(&site, etcd_port, etcd_prefix(&plan.options.apiserver_flags), folder),
-        kubectl(&site, plan, folder),
-        route::find(&site),
-        install_workload(&site, plan, folder),
+        etcd_access(&cluster, etcd_port, etcd_prefix(&plan.options.apiserver_flags), folder),
+        kubectl(&cluster, plan, folder),
+        route::find(&cluster),
+        install_workload(&cluster, plan, folder),
     )?;
     terminal::status("Ready", format!("in {}", seconds(millis(started.elapsed()))));
     let node = NodeAccess {
-        site,
+        cluster,
         engine_version: plan.engine_version.clone(),
         workload_image: plan.workload_image.clone(),
     };
@@ -102,21 +105,21 @@ pub async fn boot(plan: &Plan, name: &Name, folder: &Path) -> Result<(Cluster, A
         flags,
         profile: plan.profile,
         boot_crds: BTreeSet::new(),
-        forgone: BTreeSet::new(),
+        omitted: BTreeSet::new(),
     };
-    Ok((cluster, access))
+    Ok((running, access))
 }
 
 /// Runs `kind create cluster`, and returns the path of its kubeconfig.
 async fn create(
-    site: &KindCluster,
+    cluster: &KindCluster,
     plan: &Plan,
     config: &serde_json::Value,
     folder: &Path,
 ) -> Result<PathBuf> {
     let kubeconfig = folder.join("kubeconfig");
     // `--retain` leaves a node that failed, for its logs.
-    let mut create = site.kind(&["create", "cluster", "--config=-", "--wait=120s", "--retain"]);
+    let mut create = cluster.kind(&["create", "cluster", "--config=-", "--wait=120s", "--retain"]);
     create.arg(format!("--image={}", plan.node_image)).arg("--kubeconfig").arg(&kubeconfig);
     let output = process::run(create, config.to_string().as_bytes()).await?;
     let (said, logs) = (String::from_utf8_lossy(&output.stderr), &plan.options.logs);
@@ -127,7 +130,7 @@ async fn create(
 
     files::create_folder(logs)?;
     files::write(&logs.join("create.log"), said.as_bytes())?;
-    let mut export = site.kind(&["export", "logs"]);
+    let mut export = cluster.kind(&["export", "logs"]);
     export.arg(std::path::absolute(logs)?);
     // It fails if any one log cannot be had, and has then still written the others.
     _ = process::run(export, b"").await;
@@ -150,14 +153,14 @@ fn complaint(said: &str) -> String {
 }
 
 async fn etcd_access(
-    site: &KindCluster,
+    cluster: &KindCluster,
     port: u16,
     prefix: String,
     folder: &Path,
 ) -> Result<EtcdAccess> {
     let copy = async |from: &str, name: &str| {
         let from = format!("/etc/kubernetes/pki/{from}");
-        let pem = site.engine.run(&["exec", &site.control_plane(), "cat", &from]).await;
+        let pem = cluster.engine.run(&["exec", &cluster.control_plane(), "cat", &from]).await;
         let path = folder.join(name);
         files::write_private(&path, pem.context("cannot read etcd's certificates in the node")?)?;
         anyhow::Ok(path)
@@ -175,32 +178,32 @@ async fn etcd_access(
 }
 
 /// The node's own kubectl, which matches its release and needs no download, where it can run.
-async fn kubectl(site: &KindCluster, plan: &Plan, folder: &Path) -> Result<PathBuf> {
+async fn kubectl(cluster: &KindCluster, plan: &Plan, folder: &Path) -> Result<PathBuf> {
     if !cfg!(target_os = "linux") {
-        return Store::open()?
+        return BinaryCache::open()?
             .get(&Tool::kubernetes("kubectl", plan.options.kubernetes.version()))
             .await;
     }
     let path = folder.join("kubectl");
     let mut copy =
-        site.engine.command(&["cp", &format!("{}:/usr/bin/kubectl", site.control_plane())]);
+        cluster.engine.command(&["cp", &format!("{}:/usr/bin/kubectl", cluster.control_plane())]);
     copy.arg(&path);
     process::stdout(copy).await.context("cannot copy kubectl from the node")?;
     Ok(path)
 }
 
-async fn install_workload(site: &KindCluster, plan: &Plan, folder: &Path) -> Result<()> {
+async fn install_workload(cluster: &KindCluster, plan: &Plan, folder: &Path) -> Result<()> {
     let image = &plan.workload_image;
     let install = async {
-        if site.engine.has_image(image).await {
-            match site.load(image, folder).await {
+        if cluster.engine.has_image(image).await {
+            match cluster.load(image, folder).await {
                 // kind cannot load an image of which the engine holds only one platform of several.
                 Err(_) if plan.may_pull => {}
                 loaded => return loaded,
             }
         }
-        for node in site.nodes().await? {
-            site.engine.run(&["exec", &node, "crictl", "pull", image]).await?;
+        for node in cluster.nodes().await? {
+            cluster.engine.run(&["exec", &node, "crictl", "pull", image]).await?;
         }
         Ok(())
     };

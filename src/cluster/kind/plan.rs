@@ -7,7 +7,7 @@ use semver::Version;
 use serde_json::Value;
 
 use super::config;
-use crate::cluster::binaries::{Source, Store, Tool};
+use crate::cluster::binaries::{BinaryCache, SourceSetting, Tool};
 use crate::model::parse_release;
 use crate::system::engine::Engine;
 use crate::system::{process, terminal};
@@ -46,7 +46,8 @@ impl Plan {
     /// Fails, with one line that says why, if this machine cannot run the cluster.
     pub async fn new(options: Options) -> Result<Self> {
         let config = config::read(options.config.as_deref())?;
-        let may_pull = matches!(Source::from_env()?, Source::Auto | Source::Official);
+        let may_pull =
+            matches!(SourceSetting::from_env()?, SourceSetting::Auto | SourceSetting::Official);
         let (engine, engine_version) = Engine::find().await?;
 
         config::ensure_no_flag_repeats(&options.apiserver_flags)?;
@@ -115,7 +116,8 @@ async fn kind_binary(options: &Options) -> Result<PathBuf> {
     // An image of the user's may have been built with any kind, and later ones boot earlier images.
     let is_pinned = options.node_image.is_none();
     let version = if is_pinned { needed } else { releases::latest_kind() };
-    let fetched = Store::open()?.get(&Tool::kind(version)).await.context("kind is not on the PATH");
+    let fetched =
+        BinaryCache::open()?.get(&Tool::kind(version)).await.context("kind is not on the PATH");
     fetched.or_else(|error| own.filter(|_| !is_pinned).ok_or(error))
 }
 

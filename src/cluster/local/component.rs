@@ -57,7 +57,7 @@ impl Component {
     }
 
     /// Starts the same program for this run, with `more` arguments, which win over the others.
-    pub fn twin(&self, name: &'static str, more: &[String]) -> Result<Self> {
+    pub fn start_copy(&self, name: &'static str, more: &[String]) -> Result<Self> {
         let (arguments, folder) = ([&self.arguments, more].concat(), files::folder_of(&self.log));
         Self::start(name, &self.program, &arguments, folder, Ownership::Throwaway)
     }

@@ -35,7 +35,7 @@ impl ControlPlane {
     pub async fn add_apiserver(&mut self) -> Result<()> {
         let port = free_port(LOOPBACK)?;
         let first = self.component(APISERVER)?;
-        let second = first.twin(SECOND_APISERVER, &[format!("--secure-port={port}")])?;
+        let second = first.start_copy(SECOND_APISERVER, &[format!("--secure-port={port}")])?;
         self.components.push(second);
         self.apiservers.push((SECOND_APISERVER, port));
         self.wait_until_ready().await
@@ -46,7 +46,7 @@ impl ControlPlane {
         let component = self.component(name)?;
         component.kill();
         sleep(downtime).await;
-        *component = component.twin(name, &[])?;
+        *component = component.start_copy(name, &[])?;
         Ok(())
     }
 

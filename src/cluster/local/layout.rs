@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::cluster::CONTROLLER_MANAGER_FLAGS;
 use crate::system::files::write_private;
-use crate::system::pki::{Authority, Identity, new_key};
+use crate::system::pki::{Authority, PemIdentity, new_key};
 use crate::system::ports::{LOOPBACK, free_port};
 use crate::target::kubeconfig;
 use crate::wire::etcd::{EtcdAccess, EtcdTls};
@@ -151,7 +151,7 @@ fn arguments(words: &[&str]) -> Vec<String> {
 }
 
 fn write_credentials(folder: &Path) -> Result<()> {
-    let write = |name: &str, identity: Identity| {
+    let write = |name: &str, identity: PemIdentity| {
         write_private(&folder.join(format!("{name}.crt")), identity.certificate)?;
         write_private(&folder.join(format!("{name}.key")), identity.key)
     };

@@ -3,9 +3,9 @@
 mod boot_crds;
 mod component;
 mod control;
+mod kept;
 mod layout;
 mod programs;
-mod remnants;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -16,10 +16,10 @@ use tokio::net::TcpStream;
 
 use self::component::Component;
 pub use self::control::{APISERVER, ETCD};
+pub use self::kept::{ensure_kept_alive, kill_kept};
 use self::layout::Layout;
 use self::programs::Programs;
 pub use self::programs::envtest_folder;
-pub use self::remnants::{ensure_kept_alive, kill_kept};
 use super::RequiredComponents;
 use super::store::{OwnStore, StorePrefix};
 use crate::model::Provider;
@@ -150,7 +150,7 @@ pub async fn boot(
         flags,
         profile: options.profile,
         boot_crds,
-        forgone: options.components.forgoes(),
+        omitted: options.components.omitted_capabilities(),
     };
     Ok((plane, access))
 }

@@ -9,7 +9,7 @@ use semver::Version;
 
 use super::{CONTROLLER_MANAGER, Options, SCHEDULER};
 use crate::cluster::RequiredComponents;
-use crate::cluster::binaries::{Store, Tool};
+use crate::cluster::binaries::{BinaryCache, Tool};
 use crate::model::parse_release;
 use crate::system::usage::{UsageError, usage};
 use crate::system::{process, terminal};
@@ -29,7 +29,7 @@ pub struct Programs {
 
 impl Programs {
     pub async fn find(options: &Options) -> Result<Self> {
-        let store = Store::open()?;
+        let cache = BinaryCache::open()?;
         let etcd_binary = match &options.etcd_binary {
             Some(path) if !path.is_file() => {
                 return Err(usage!("--etcd-binary: {} is not a file", path.display()));
@@ -48,7 +48,7 @@ impl Programs {
             if let Some(own) = from_own(name) {
                 return Ok(own);
             }
-            match (store.get(&Tool::kubernetes(name, &version)).await, releases::of_minor(&version))
+            match (cache.get(&Tool::kubernetes(name, &version)).await, releases::of_minor(&version))
             {
                 // The user's API server may be of a patch release that the source does not have.
                 (Err(error), Some(listed)) if is_own_version && error.is::<UsageError>() => {
@@ -56,25 +56,25 @@ impl Programs {
                         "{name} {version} cannot be had; taking {}",
                         listed.version
                     ));
-                    store.get(&Tool::kubernetes(name, &listed.version)).await
+                    cache.get(&Tool::kubernetes(name, &listed.version)).await
                 }
                 (result, _) => result,
             }
         };
-        let on_demand = async |is_wanted, name| {
+        let if_wanted = async |is_wanted, name| {
             if is_wanted { kubernetes(name).await.map(Some) } else { Ok(None) }
         };
         let RequiredComponents { controller_manager, scheduler, kubectl, .. } = options.components;
         let users_etcd = etcd_binary.or_else(|| from_own("etcd"));
         Ok(Self {
             apiserver: kubernetes("kube-apiserver").await?,
-            controller_manager: on_demand(controller_manager, CONTROLLER_MANAGER).await?,
-            scheduler: on_demand(scheduler, SCHEDULER).await?,
-            kubectl: on_demand(kubectl, "kubectl").await?,
+            controller_manager: if_wanted(controller_manager, CONTROLLER_MANAGER).await?,
+            scheduler: if_wanted(scheduler, SCHEDULER).await?,
+            kubectl: if_wanted(kubectl, "kubectl").await?,
             etcd_is_the_users: users_etcd.is_some(),
             etcd: match users_etcd {
                 Some(own) => own,
-                None => store.get(&Tool::etcd(&releases::nearest(&version).etcd)).await?,
+                None => cache.get(&Tool::etcd(&releases::nearest(&version).etcd)).await?,
             },
             version,
         })

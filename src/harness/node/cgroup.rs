@@ -52,7 +52,7 @@ impl Context {
     ///
     /// It is read on the node, because under version 2 the whole container is killed.
     pub async fn oom_kills(&self, pod: &Object) -> Verdict<Seen> {
-        let (engine, node) = (self.node_access()?.site.engine, pod.text("/spec/nodeName"));
+        let (engine, node) = (self.node_access()?.cluster.engine, pod.text("/spec/nodeName"));
         let count = async {
             let read = ["exec", "--", &node, "sh", "-c", READ_OOM_COUNTERS, &pod.uid()];
             Ok(json!(most_oom_kills(&engine.run(&read).await?)))

@@ -51,7 +51,7 @@ impl Context {
         instructions: &[&str],
         files: &[(&str, &str)],
     ) -> anyhow::Result<Archive> {
-        let engine = self.node_access()?.site.engine;
+        let engine = self.node_access()?.cluster.engine;
         let context = self.temporary_folder()?;
         let label = format!("{RUN_LABEL}={} {CHECK_LABEL}={}", self.scope.run, self.namespace());
         let recipe = instructions.join("\n").replace("$LABEL", &label);
@@ -89,19 +89,19 @@ impl Context {
     }
 
     async fn load_into_nodes(&self, image: &Image) -> anyhow::Result<()> {
-        let site = &self.node_access()?.site;
+        let cluster = &self.node_access()?.cluster;
         let folder = self.temporary_folder()?;
         let tar = folder.path().join("image.tar");
         files::write(&tar, image.archive.to_tar()?)?;
 
-        for node in site.nodes().await? {
+        for node in cluster.nodes().await? {
             let forget = ["exec", &node, "ctr", "--namespace=k8s.io", "images", "rm", &image.name];
             self.cleanup.add_command(
                 format!("image {} in {node}", image.name),
-                site.engine.command(&forget),
+                cluster.engine.command(&forget),
             );
         }
-        let mut load = site.kind(&["load", "image-archive"]);
+        let mut load = cluster.kind(&["load", "image-archive"]);
         load.arg(tar);
         process::stdout(load).await?;
         Ok(())

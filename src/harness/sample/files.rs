@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::system::input;
-use crate::system::input::yaml::{Allowance, Weight};
+use crate::system::input::yaml::{SizeBudget, Weight};
 use crate::system::input::{Limit, yaml};
 use crate::system::usage::usage;
 
@@ -57,11 +57,10 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
         }
     }
 
-    let (mut objects, mut size, mut allowance) = (Vec::new(), 0, Allowance::default());
+    let (mut objects, mut size, mut budget) = (Vec::new(), 0, SizeBudget::default());
     for file in search.files {
         let text = input::text(&file, LIMIT)?;
-        for yaml::Document { line, value } in yaml::documents_within(&file, &text, &mut allowance)?
-        {
+        for yaml::Document { line, value } in yaml::documents_within(&file, &text, &mut budget)? {
             unpack(Place { file: file.clone(), line, item: None }, value, &mut objects)?;
         }
         size += text.len() as u64;

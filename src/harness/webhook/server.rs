@@ -44,11 +44,11 @@ pub struct Server {
     address: SocketAddr,
     url: String,
     ca_bundle: String,
-    endpoint: Arc<Endpoint>,
+    responder: Arc<Responder>,
     running: Mutex<Option<Running>>,
 }
 
-struct Endpoint {
+struct Responder {
     tls: TlsAcceptor,
     path: String,
     handler: Box<Handler>,
@@ -82,10 +82,10 @@ impl Server {
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate], key)?;
-        let endpoint = Endpoint { tls: Arc::new(tls).into(), path, handler: Box::new(handler) };
+        let responder = Responder { tls: Arc::new(tls).into(), path, handler: Box::new(handler) };
         let ca_bundle = BASE64_STANDARD.encode(authority.certificate());
-        let endpoint = Arc::new(endpoint);
-        Ok(Self { address, url, ca_bundle, endpoint, running: Mutex::default() })
+        let responder = Arc::new(responder);
+        Ok(Self { address, url, ca_bundle, responder, running: Mutex::default() })
     }
 
     /// The `clientConfig` that leads to this server. `rest` is empty, or more segments of the path.
@@ -103,7 +103,7 @@ impl Server {
         let listener =
             listener.with_context(|| format!("the webhook cannot listen on {}", self.address))?;
         let (alive, dropped) = oneshot::channel();
-        let task = tokio::spawn(Arc::clone(&self.endpoint).serve(listener, dropped));
+        let task = tokio::spawn(Arc::clone(&self.responder).serve(listener, dropped));
         *running = Some(Running { alive, task });
         Ok(true)
     }
@@ -117,14 +117,14 @@ impl Server {
     }
 }
 
-impl Endpoint {
+impl Responder {
     async fn serve(self: Arc<Self>, listener: TcpListener, mut dropped: oneshot::Receiver<()>) {
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
                 _ = &mut dropped => break,
                 accepted = listener.accept() => if let Ok((stream, _)) = accepted {
-                    connections.spawn(Arc::clone(&self).converse(stream));
+                    connections.spawn(Arc::clone(&self).serve_connection(stream));
                 },
             }
         }
@@ -133,7 +133,7 @@ impl Endpoint {
     }
 
     /// A connection that fails is reported by the API server, in the reply that a check reads.
-    async fn converse(self: Arc<Self>, stream: TcpStream) -> Result<()> {
+    async fn serve_connection(self: Arc<Self>, stream: TcpStream) -> Result<()> {
         stream.set_nodelay(true)?;
         let stream = TokioIo::new(self.tls.accept(stream).await?);
         let service = service_fn(|request| self.answer(request));

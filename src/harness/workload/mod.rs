@@ -32,10 +32,10 @@ const LOWEST_RATE: u32 = 50;
 
 /// What a run's one workload showed, once some check has asked.
 #[derive(Default)]
-pub struct SharedWorkload(OnceCell<BTreeMap<Guarantee, Evidence>>);
+pub struct SharedWorkload(OnceCell<BTreeMap<Guarantee, Judgement>>);
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Evidence {
+struct Judgement {
     /// Why the workload did not run to its end.
     #[serde(skip_serializing_if = "Option::is_none")]
     obstacle: Option<String>,
@@ -68,7 +68,7 @@ impl Context {
         Ok(Seen::new(origin, "the history's", json!(evidence)))
     }
 
-    async fn stress_briefly(&self) -> Result<BTreeMap<Guarantee, Evidence>> {
+    async fn stress_briefly(&self) -> Result<BTreeMap<Guarantee, Judgement>> {
         let (target, file) =
             (&self.target, tempfile::NamedTempFile::new_in(&self.target.workspace)?);
         let (servers, collections) =
@@ -113,7 +113,7 @@ impl Context {
             let violations = Violations { count: finding.violations, examples };
             (
                 finding.name,
-                Evidence { obstacle: obstacle.clone(), judged: finding.judged, violations },
+                Judgement { obstacle: obstacle.clone(), judged: finding.judged, violations },
             )
         });
         Ok(evidence.collect())

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Answer, Freshness, How, OpId, Request, State};
 use crate::history::ledger::{Change, Ledger};
-use crate::history::model::{Exhibit, List, Op};
+use crate::history::model::{Citation, List, Op};
 
 /// Also gives the calls whose acknowledgements were false.
 pub fn check(ledger: &Ledger) -> (Tally, BTreeSet<OpId>) {
@@ -25,9 +25,9 @@ pub fn check(ledger: &Ledger) -> (Tally, BTreeSet<OpId>) {
             if let Some(delete) = ledger.deleter(state) {
                 let survivor = outlives(ledger, state, delete, next, last_read);
                 lost.extend(survivor.as_ref().map(|_| delete.id));
-                tally.judge(survivor.map(|signs| {
+                tally.judge(survivor.map(|evidence| {
                     let what = format!("{state} was deleted, and was still there afterwards.");
-                    Objection::new(what, delete.exhibit(), signs)
+                    Anomaly::new(what, delete.citation(), evidence)
                 }));
             }
             if !matches!(change.cause.answer, Answer::Object(_)) {
@@ -36,7 +36,7 @@ pub fn check(ledger: &Ledger) -> (Tally, BTreeSet<OpId>) {
             }
             let loss = match next {
                 Some(next) if change.is_witnessed || !ignores(ledger, next, change, state) => None,
-                Some(next) => Some(next.exhibits()),
+                Some(next) => Some(next.citations()),
                 None => last_read.and_then(|list| lacks(ledger, list, state)),
             };
             if loss.is_some() && !change.is_witnessed {
@@ -44,9 +44,9 @@ pub fn check(ledger: &Ledger) -> (Tally, BTreeSet<OpId>) {
             } else {
                 next = Some(change);
             }
-            tally.judge(loss.map(|signs| {
+            tally.judge(loss.map(|evidence| {
                 let what = format!("{state} was acknowledged, and the object went on without it.");
-                Objection::new(what, change.cause.exhibit(), signs)
+                Anomaly::new(what, change.cause.citation(), evidence)
             }));
         }
     }
@@ -79,10 +79,10 @@ fn ignores(ledger: &Ledger, next: &Change, change: &Change, state: &State) -> bo
 }
 
 /// The last read, if it should have an object's last write and does not.
-fn lacks(ledger: &Ledger, list: List, state: &State) -> Option<Vec<Exhibit>> {
+fn lacks(ledger: &Ledger, list: List, state: &State) -> Option<Vec<Citation>> {
     let is_due = list.version >= state.version && ledger.ending(state).is_none();
     let is_there = list.items().any(|item| item.key == state.key && item.version >= state.version);
-    (is_due && !is_there).then(|| vec![list.op.exhibit()])
+    (is_due && !is_there).then(|| vec![list.op.citation()])
 }
 
 /// What shows `state` to be there after `delete` was acknowledged, if no event shows it going.
@@ -92,18 +92,18 @@ fn outlives(
     delete: &Op,
     next: Option<&Change>,
     last_read: Option<List>,
-) -> Option<Vec<Exhibit>> {
+) -> Option<Vec<Citation>> {
     if ledger.ending(state)?.is_placed {
         return None;
     }
     match next {
         Some(next) => {
             let builds_on_it = next.state?.slots.contains(&state.write);
-            (builds_on_it && next.begun > delete.end).then(|| next.exhibits())
+            (builds_on_it && next.begun > delete.end).then(|| next.citations())
         }
         None => {
             let list = last_read.filter(|list| list.op.start > delete.end)?;
-            list.items().any(|item| item == state).then(|| vec![list.op.exhibit()])
+            list.items().any(|item| item == state).then(|| vec![list.op.citation()])
         }
     }
 }

@@ -1,9 +1,9 @@
 //! etcd's own history agrees. It is kept out of the ledger, so that it is a second opinion.
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Micros, Stored, StoredValue};
 use crate::history::ledger::Ledger;
-use crate::history::model::Exhibit;
+use crate::history::model::Citation;
 
 pub fn check(ledger: &Ledger) -> Tally {
     let mut tally = Tally::default();
@@ -11,20 +11,20 @@ pub fn check(ledger: &Ledger) -> Tally {
         if stored.collection == ledger.collection {
             let flaw = flaw(ledger, stored, *at);
             tally.judge(
-                flaw.map(|(what, signs)| Objection::new(what, Exhibit::Stored(index), signs)),
+                flaw.map(|(what, evidence)| Anomaly::new(what, Citation::Stored(index), evidence)),
             );
         }
     }
     tally
 }
 
-fn flaw(ledger: &Ledger, stored: &Stored, at: Micros) -> Option<(String, Vec<Exhibit>)> {
+fn flaw(ledger: &Ledger, stored: &Stored, at: Micros) -> Option<(String, Vec<Citation>)> {
     let Stored { since, revision, key, value, .. } = *stored;
     let shown = ledger.between(since, revision);
     if let Some(change) = shown.first().filter(|change| change.version < revision) {
         return Some((
             format!("The API showed {change}, which etcd does not have."),
-            change.exhibits(),
+            change.citations(),
         ));
     }
     if let Some(change) = shown.last() {
@@ -34,7 +34,7 @@ fn flaw(ledger: &Ledger, stored: &Stored, at: Micros) -> Option<(String, Vec<Exh
             _ => false,
         };
         let what = || format!("The API showed {change}, where etcd has something else.");
-        return (!agrees || change.key != key).then(|| (what(), change.exhibits()));
+        return (!agrees || change.key != key).then(|| (what(), change.citations()));
     }
 
     // A request whose effect the API never happened to show.
@@ -48,6 +48,6 @@ fn flaw(ledger: &Ledger, stored: &Stored, at: Micros) -> Option<(String, Vec<Exh
     (!is_explained).then(|| {
         let write = if let StoredValue::Write(id) = value { ledger.history.op(id) } else { None };
         let what = format!("etcd changed k{key} at {revision}, and no request explains that.");
-        (what, write.map(|op| op.exhibit()).into_iter().collect())
+        (what, write.map(|op| op.citation()).into_iter().collect())
     })
 }

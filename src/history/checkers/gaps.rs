@@ -3,10 +3,10 @@
 
 use std::collections::HashSet;
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Event, Version};
 use crate::history::ledger::{Change, Ledger, Prior};
-use crate::history::model::{Exhibit, Watch};
+use crate::history::model::{Citation, Watch};
 
 /// So that a server which jumps far ahead in every watch does not take for ever to judge.
 const MOST_FOR_ONE_WATCH: usize = 100;
@@ -19,13 +19,15 @@ pub fn check_gaps(ledger: &Ledger) -> Tally {
         tally.judged += watch.changes().count();
         tally.extend(omissions(ledger, watch, after, last));
     }
-    tally.extend(ledger.changes.iter().filter_map(|change| builds_on_the_untold(ledger, change)));
+    tally.extend(
+        ledger.changes.iter().filter_map(|change| builds_on_unreported_write(ledger, change)),
+    );
     tally
 }
 
 /// A write whose reply was lost has no version until something shows it. The next write may hold
 /// the only sign that it happened, at a time when a watch claimed to be told of everything.
-fn builds_on_the_untold(ledger: &Ledger, change: &Change) -> Option<Objection> {
+fn builds_on_unreported_write(ledger: &Ledger, change: &Change) -> Option<Anomaly> {
     let before = match change.prior {
         Prior::Present(old) => old.slots,
         Prior::Absent => Default::default(),
@@ -35,10 +37,11 @@ fn builds_on_the_untold(ledger: &Ledger, change: &Change) -> Option<Objection> {
     let mut slots = state.slots.into_iter().zip(before);
     // One that was acknowledged and not stored can come back in its client's next update.
     let is_unanswered = |id| ledger.history.op(id).is_some_and(|op| op.states().is_empty());
-    let is_untold = |id| ledger.is_unplaced(id, state.key) && is_unanswered(id);
-    let (untold, _) = slots.find(|(now, was)| now != was && is_untold(*now))?;
-    let what = format!("No watch was told of the write #{untold}, though {state} builds on it.");
-    Some(Objection::new(what, Exhibit::Op(untold), change.exhibits()))
+    let is_unreported = |id| ledger.is_unplaced(id, state.key) && is_unanswered(id);
+    let (unreported, _) = slots.find(|(now, was)| now != was && is_unreported(*now))?;
+    let what =
+        format!("No watch was told of the write #{unreported}, though {state} builds on it.");
+    Some(Anomaly::new(what, Citation::Op(unreported), change.citations()))
 }
 
 pub fn check_starts(ledger: &Ledger) -> Tally {
@@ -47,7 +50,7 @@ pub fn check_starts(ledger: &Ledger) -> Tally {
         let from = watch.from;
         tally.extend(watch.changes().find(|(_, it)| it.version <= from).map(|(event, state)| {
             let what = format!("A watch from version {from} delivered {state}, which is no newer.");
-            Objection::new(what, event, [watch.op.exhibit()])
+            Anomaly::new(what, event, [watch.op.citation()])
         }));
         if let Some((first, _)) = span(watch).filter(|_| watch.is_resumed()) {
             tally.judge(omissions(ledger, watch, from, first).into_iter().next());
@@ -63,26 +66,29 @@ pub fn span(watch: Watch) -> Option<(Version, Version)> {
 }
 
 /// The changes in a range of versions that a watch was owed, and never delivered.
-pub fn omissions(ledger: &Ledger, watch: Watch, after: Version, up_to: Version) -> Vec<Objection> {
-    let mut delivered: Vec<_> =
-        watch.events().filter_map(|(exhibit, _, it)| Some((it.version()?, exhibit, it))).collect();
+pub fn omissions(ledger: &Ledger, watch: Watch, after: Version, up_to: Version) -> Vec<Anomaly> {
+    let mut delivered: Vec<_> = watch
+        .events()
+        .filter_map(|(citation, _, it)| Some((it.version()?, citation, it)))
+        .collect();
     delivered.sort_by_key(|(version, ..)| *version);
     let from = |version| delivered.partition_point(|(it, ..)| *it < version);
     let was_delivered = |version| {
         let mut at_it = delivered[from(version)..].iter().take_while(|(it, ..)| *it == version);
         at_it.any(|(.., event)| event.state().is_some())
     };
-    let object = |missed: String, version, signs: Vec<Exhibit>| {
+    let report = |missed: String, version, evidence: Vec<Citation>| {
         let (earlier, later) = delivered.split_at(from(version));
-        let culprit = later.first().map_or(watch.op.exhibit(), |(_, exhibit, _)| *exhibit);
-        let around = [watch.op.exhibit()].into_iter().chain(earlier.last().map(|it| it.1));
+        let culprit = later.first().map_or(watch.op.citation(), |(_, citation, _)| *citation);
+        let around = [watch.op.citation()].into_iter().chain(earlier.last().map(|it| it.1));
         let what = format!("A watch from version {} passed over {missed}.", watch.from);
-        Objection::new(what, culprit, around.chain(signs))
+        Anomaly::new(what, culprit, around.chain(evidence))
     };
 
     let placed = ledger.between(after, up_to).iter();
     let placed = placed.filter(|it| it.is_owed_to(watch.side) && !was_delivered(it.version));
-    let placed = placed.map(|change| object(change.to_string(), change.version, change.exhibits()));
+    let placed =
+        placed.map(|change| report(change.to_string(), change.version, change.citations()));
 
     // A deletion that no watch was told of has no version, but it has bounds.
     let deleted: HashSet<_> = (delivered.iter())
@@ -96,7 +102,7 @@ pub fn omissions(ledger: &Ledger, watch: Watch, after: Version, up_to: Version) 
         let is_owed = state.version >= watch.from && state.matches(watch.side);
         let delete =
             ledger.deleter(state).filter(|_| is_owed && !deleted.contains(&state.write))?;
-        Some(object(format!("the deletion of {state}"), *by, vec![delete.exhibit()]))
+        Some(report(format!("the deletion of {state}"), *by, vec![delete.citation()]))
     });
     placed.chain(vanished).take(MOST_FOR_ONE_WATCH).collect()
 }

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 use super::Guarantee;
 use super::ledger::Ledger;
-use super::model::{Exhibit, History};
+use super::model::{Citation, History};
 
 /// The most violations of one guarantee that are kept for one collection. All are counted.
 const EXAMPLES: usize = 3;
@@ -27,13 +27,13 @@ pub struct Tally {
     /// How many things it had to go on.
     pub judged: usize,
     pub violations: usize,
-    pub examples: Vec<Objection>,
+    pub examples: Vec<Anomaly>,
 }
 
 /// What is wrong, and the few things that show it. The first is the one at fault.
-pub struct Objection {
+pub struct Anomaly {
     pub what: String,
-    pub exhibits: Vec<Exhibit>,
+    pub citations: Vec<Citation>,
 }
 
 /// Runs every checker over one collection.
@@ -62,31 +62,31 @@ pub fn check(history: &History, collection: u8) -> Vec<(Guarantee, Tally)> {
     ]
 }
 
-impl Objection {
-    fn new(what: String, culprit: Exhibit, others: impl IntoIterator<Item = Exhibit>) -> Self {
-        let mut exhibits = vec![culprit];
+impl Anomaly {
+    fn new(what: String, culprit: Citation, others: impl IntoIterator<Item = Citation>) -> Self {
+        let mut citations = vec![culprit];
         for other in others {
-            if !exhibits.contains(&other) {
-                exhibits.push(other);
+            if !citations.contains(&other) {
+                citations.push(other);
             }
         }
-        Self { what, exhibits }
+        Self { what, citations }
     }
 }
 
 impl Tally {
     /// Counts one thing that was looked at, and what was wrong with it if anything.
-    fn judge(&mut self, objection: Option<Objection>) {
+    fn judge(&mut self, anomaly: Option<Anomaly>) {
         self.judged += 1;
-        self.extend(objection);
+        self.extend(anomaly);
     }
 }
 
-impl Extend<Objection> for Tally {
-    fn extend<T: IntoIterator<Item = Objection>>(&mut self, objections: T) {
-        for objection in objections {
+impl Extend<Anomaly> for Tally {
+    fn extend<T: IntoIterator<Item = Anomaly>>(&mut self, anomalies: T) {
+        for anomaly in anomalies {
             self.violations += 1;
-            self.examples.extend((self.examples.len() < EXAMPLES).then_some(objection));
+            self.examples.extend((self.examples.len() < EXAMPLES).then_some(anomaly));
         }
     }
 }

@@ -5,10 +5,10 @@
 
 use std::iter;
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Micros, Version};
 use crate::history::ledger::{Change, Ledger};
-use crate::history::model::{Exhibit, History};
+use crate::history::model::{Citation, History};
 use crate::system::words::seconds;
 
 /// With no answer for this long, something has stopped, and it may not be the watch.
@@ -17,36 +17,37 @@ const SILENCE: Micros = 2_000_000;
 pub fn check(ledger: &Ledger) -> Tally {
     let history = ledger.history;
     let limit = history.header.promptness_ms.saturating_mul(1000);
-    let calms: Vec<_> = calms(history).into_iter().filter(|(from, to)| to - from > limit).collect();
+    let quiet_periods: Vec<_> =
+        quiet_periods(history).into_iter().filter(|(from, to)| to - from > limit).collect();
     let mut tally = Tally::default();
 
     for watch in history.watches(ledger.collection) {
-        let lateness = |change: &Change, until: Micros, culprit: Exhibit| {
+        let lateness = |change: &Change, until: Micros, culprit: Citation| {
             let since = change.settled.0.max(watch.op.end);
             let overlap =
                 |(from, to): &(Micros, Micros)| until.min(*to).saturating_sub(since.max(*from));
-            let is_late =
-                until.saturating_sub(since) > limit && calms.iter().any(|it| overlap(it) > limit);
+            let is_late = until.saturating_sub(since) > limit
+                && quiet_periods.iter().any(|it| overlap(it) > limit);
             is_late.then(|| {
                 let waited = seconds((until - since) / 1000);
                 let what = format!("A watch had not been told of {change} after {waited}.");
-                Objection::new(
+                Anomaly::new(
                     what,
                     culprit,
-                    [watch.op.exhibit()].into_iter().chain(change.exhibits()),
+                    [watch.op.citation()].into_iter().chain(change.citations()),
                 )
             })
         };
-        let mut delivered = watch.events().filter_map(|(exhibit, at, event)| {
+        let mut delivered = watch.events().filter_map(|(citation, at, event)| {
             let state = event.state().filter(|state| state.version > watch.from)?;
             let change = ledger.latest(state.key, state.version)?;
-            (change.version == state.version).then(|| lateness(change, at, exhibit))?
+            (change.version == state.version).then(|| lateness(change, at, citation))?
         });
         let stalled = || {
             let mut unreached = ledger.between(watch.reach(), Version::MAX).iter();
             let until = watch.stream.closed.as_ref().map_or(history.length, |(at, _)| *at);
             let owed = unreached.find(|change| change.is_owed_to(watch.side))?;
-            lateness(owed, until, Exhibit::Closing(watch.op.id))
+            lateness(owed, until, Citation::Closing(watch.op.id))
         };
         tally.judged += watch.changes().count();
         tally.extend(delivered.next().or_else(stalled));
@@ -55,7 +56,7 @@ pub fn check(ledger: &Ledger) -> Tally {
 }
 
 /// The stretches of time with no fault and no silence.
-fn calms(history: &History) -> Vec<(Micros, Micros)> {
+fn quiet_periods(history: &History) -> Vec<(Micros, Micros)> {
     let mut answers: Vec<_> =
         history.ops.iter().filter(|op| op.was_served()).map(|op| op.end).collect();
     answers.extend([0, history.length]);
@@ -66,12 +67,12 @@ fn calms(history: &History) -> Vec<(Micros, Micros)> {
         history.faults.iter().map(|it| (it.start, it.end)).chain(silences).collect();
     breaks.sort_unstable();
 
-    let mut calm_since = 0;
+    let mut quiet_since = 0;
     let breaks = breaks.into_iter().chain(iter::once((history.length, history.length)));
-    let calm_before = |(start, end): (Micros, Micros)| {
-        let calm = (calm_since < start).then_some((calm_since, start));
-        calm_since = end.max(calm_since);
-        calm
+    let quiet_before = |(start, end): (Micros, Micros)| {
+        let quiet = (quiet_since < start).then_some((quiet_since, start));
+        quiet_since = end.max(quiet_since);
+        quiet
     };
-    breaks.filter_map(calm_before).collect()
+    breaks.filter_map(quiet_before).collect()
 }

@@ -3,13 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Event, Key, OpId, State};
 use crate::history::ledger::Ledger;
-use crate::history::model::{Exhibit, Watch};
+use crate::history::model::{Citation, Watch};
 
 /// Each object as it was last heard of, and where. `None` if that was its deletion.
-type Cache<'h> = BTreeMap<Key, (Option<&'h State>, Exhibit)>;
+type Cache<'h> = BTreeMap<Key, (Option<&'h State>, Citation)>;
 
 pub fn check(ledger: &Ledger) -> Tally {
     let mut tally = Tally::default();
@@ -19,37 +19,37 @@ pub fn check(ledger: &Ledger) -> Tally {
         else {
             continue;
         };
-        for (exhibit, _, event) in watch.events() {
+        for (citation, _, event) in watch.events() {
             let Some(state) = event.state() else { continue };
             let is_there = !matches!(event, Event::Deleted(_));
-            cache.insert(state.key, (is_there.then_some(state), exhibit));
+            cache.insert(state.key, (is_there.then_some(state), citation));
         }
-        let objection = flaw(ledger, watch, &cache);
+        let anomaly = flaw(ledger, watch, &cache);
         // A cache that is wrong stays wrong, which is no news.
-        if objection.is_none() {
+        if anomaly.is_none() {
             left_by.insert(watch.op.id, cache);
         }
         tally.judged += usize::from(watch.changes().next().is_some());
-        tally.extend(objection);
+        tally.extend(anomaly);
     }
     tally
 }
 
 fn listed<'h>(ledger: &Ledger<'h>, watch: Watch<'h>) -> Option<Cache<'h>> {
     let list = ledger.history.list(watch.after).filter(|list| list.last_call().is_some())?;
-    let items = list.calls().flat_map(|op| op.states().iter().map(|item| (item, op.exhibit())));
+    let items = list.calls().flat_map(|op| op.states().iter().map(|item| (item, op.citation())));
     Some(items.map(|(item, page)| (item.key, (Some(item), page))).collect())
 }
 
-fn flaw(ledger: &Ledger, watch: Watch, cache: &Cache) -> Option<Objection> {
+fn flaw(ledger: &Ledger, watch: Watch, cache: &Cache) -> Option<Anomaly> {
     let (version, at) = (watch.reach(), watch.stream.events.last().map_or(watch.op.end, |it| it.0));
     let keys: BTreeSet<_> = ledger.keys().chain(cache.keys().copied()).collect();
     keys.into_iter().find_map(|key| {
         let heard = cache.get(&key);
-        let (flaw, signs) =
+        let (flaw, evidence) =
             ledger.disproves(key, heard.and_then(|it| it.0), watch.side, (version, at))?;
         let what = format!("The cache of a client that has watched up to {version} {flaw}.");
-        let others = [watch.op.exhibit()].into_iter().chain(heard.map(|it| it.1)).chain(signs);
-        Some(Objection::new(what, Exhibit::Closing(watch.op.id), others))
+        let others = [watch.op.citation()].into_iter().chain(heard.map(|it| it.1)).chain(evidence);
+        Some(Anomaly::new(what, Citation::Closing(watch.op.id), others))
     })
 }

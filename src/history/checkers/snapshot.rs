@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Answer, Request};
 use crate::history::ledger::Ledger;
 use crate::history::model::{List, Op};
@@ -13,7 +13,7 @@ pub fn check(ledger: &Ledger) -> Tally {
         if let (Request::List { .. } | Request::Continue { .. }, Answer::Garbled(why)) =
             (op.request, &op.answer)
         {
-            tally.judge(Some(Objection::new(format!("The reply {why}."), op.exhibit(), [])));
+            tally.judge(Some(Anomaly::new(format!("The reply {why}."), op.citation(), [])));
         } else if let Some(list) = ledger.history.list(op) {
             tally.judge(flaw(ledger, list));
         }
@@ -21,29 +21,34 @@ pub fn check(ledger: &Ledger) -> Tally {
     tally
 }
 
-fn flaw(ledger: &Ledger, list: List) -> Option<Objection> {
-    let object = |culprit: &Op, flaw: String, signs: Vec<_>| {
+fn flaw(ledger: &Ledger, list: List) -> Option<Anomaly> {
+    let report = |culprit: &Op, flaw: String, evidence: Vec<_>| {
         let what = format!("The list at version {} {flaw}.", list.version);
-        Some(Objection::new(what, culprit.exhibit(), [list.op.exhibit()].into_iter().chain(signs)))
+        Some(Anomaly::new(
+            what,
+            culprit.citation(),
+            [list.op.citation()].into_iter().chain(evidence),
+        ))
     };
     let mut holders = BTreeMap::new();
     for (op, page) in list.calls().filter_map(|op| Some((op, op.page()?))) {
         if page.version != list.version {
-            return object(op, format!("has a page at version {}", page.version), vec![]);
+            return report(op, format!("has a page at version {}", page.version), vec![]);
         }
         for item in &page.items {
             if let Some(first) = holders.insert(item.key, op) {
-                return object(op, format!("holds k{} twice", item.key), vec![first.exhibit()]);
+                return report(op, format!("holds k{} twice", item.key), vec![first.citation()]);
             }
             let when = (list.version, op.end);
-            if let Some((flaw, signs)) = ledger.disproves(item.key, Some(item), list.side, when) {
-                return object(op, flaw, signs);
+            if let Some((flaw, evidence)) = ledger.disproves(item.key, Some(item), list.side, when)
+            {
+                return report(op, flaw, evidence);
             }
         }
     }
 
     let when = (list.version, list.last_call()?.end);
     let mut absent = ledger.keys().filter(|key| !holders.contains_key(key));
-    let (flaw, signs) = absent.find_map(|key| ledger.disproves(key, None, list.side, when))?;
-    object(list.op, flaw, list.calls().map(Op::exhibit).chain(signs).collect())
+    let (flaw, evidence) = absent.find_map(|key| ledger.disproves(key, None, list.side, when))?;
+    report(list.op, flaw, list.calls().map(Op::citation).chain(evidence).collect())
 }

@@ -1,13 +1,13 @@
 //! Each event is a change that happened, under the right type.
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Event, Micros, Side, State};
 use crate::history::ledger::{Ledger, Prior};
 
 pub fn check(ledger: &Ledger) -> Tally {
     let mut tally = Tally::default();
     for watch in ledger.history.watches(ledger.collection) {
-        for (exhibit, at, event) in watch.events() {
+        for (citation, at, event) in watch.events() {
             let flaw = match event {
                 Event::Added(state) => arrival_flaw(ledger, watch.side, state, at, false),
                 Event::Modified(state) => arrival_flaw(ledger, watch.side, state, at, true),
@@ -16,9 +16,10 @@ pub fn check(ledger: &Ledger) -> Tally {
                 Event::Bookmark(_) => continue,
             };
             tally.judge(flaw.map(|flaw| {
-                let signs = event.state().map(|state| ledger.source_of(state)).unwrap_or_default();
-                let signs = [watch.op.exhibit()].into_iter().chain(signs);
-                Objection::new(format!("The event `{event}` {flaw}."), exhibit, signs)
+                let evidence =
+                    event.state().map(|state| ledger.source_of(state)).unwrap_or_default();
+                let evidence = [watch.op.citation()].into_iter().chain(evidence);
+                Anomaly::new(format!("The event `{event}` {flaw}."), citation, evidence)
             }));
         }
     }

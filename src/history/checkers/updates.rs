@@ -1,6 +1,6 @@
 //! No update is lost: each write changes its own slot of the current object, and nothing else.
 
-use super::{Objection, Tally};
+use super::{Anomaly, Tally};
 use crate::history::format::{Answer, How, Request, SLOTS, State, Write};
 use crate::history::ledger::{Change, Ledger, Prior};
 use crate::history::model::Op;
@@ -16,9 +16,9 @@ pub fn check(ledger: &Ledger) -> Tally {
         tally.judged += usize::from(matches!(change.prior, Prior::Present(_)));
         tally.extend(flaw(ledger, change, write, state, previous).map(|flaw| {
             let deleter = previous.and_then(|previous| ledger.deleter(previous.state?));
-            let others = previous.into_iter().flat_map(Change::exhibits);
-            let others = others.chain(deleter.map(Op::exhibit)).chain(change.exhibits());
-            Objection::new(format!("{state} {flaw}."), change.cause.exhibit(), others)
+            let others = previous.into_iter().flat_map(Change::citations);
+            let others = others.chain(deleter.map(Op::citation)).chain(change.citations());
+            Anomaly::new(format!("{state} {flaw}."), change.cause.citation(), others)
         }));
     }
     tally.extend(
@@ -66,12 +66,12 @@ fn flaw(
 }
 
 /// Only one delete can meet a precondition.
-fn second_delete(ledger: &Ledger, op: &Op) -> Option<Objection> {
+fn second_delete(ledger: &Ledger, op: &Op) -> Option<Anomaly> {
     let (Request::Delete { key, version }, Answer::Deleted) = (op.request, &op.answer) else {
         return None;
     };
     let state = ledger.latest(key, version)?.state.filter(|state| state.version == version)?;
     let first = ledger.deleter(state).filter(|first| first.id < op.id)?;
     let what = format!("Two deletes of {state} both succeeded.");
-    Some(Objection::new(what, op.exhibit(), [first.exhibit()]))
+    Some(Anomaly::new(what, op.citation(), [first.citation()]))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Change, Ending, Ledger, Prior};
 use crate::history::format::{Answer, Event, Micros, OpId, Request, State, Version};
-use crate::history::model::{Exhibit, History, NEVER};
+use crate::history::model::{Citation, History, NEVER};
 
 impl<'h> Ledger<'h> {
     /// The acknowledgements of the calls in `lost` are not believed.
@@ -39,7 +39,7 @@ impl<'h> Ledger<'h> {
                 (Request::Write(_), Answer::Object(state))
                     if is_believed && state.write == op.id =>
                 {
-                    self.enter(state, (op.end, op.exhibit()));
+                    self.enter(state, (op.end, op.citation()));
                 }
                 (Request::Delete { key, version }, answer) if is_believed && !op.was_refused() => {
                     let first = Ending {
@@ -62,18 +62,18 @@ impl<'h> Ledger<'h> {
         let history = self.history;
         for op in history.ops_on(self.collection) {
             if !matches!(op.request, Request::Write(_)) {
-                op.states().iter().for_each(|state| self.enter(state, (op.end, op.exhibit())));
+                op.states().iter().for_each(|state| self.enter(state, (op.end, op.citation())));
             }
         }
-        for (exhibit, at, event) in history.watches(self.collection).flat_map(|it| it.events()) {
+        for (citation, at, event) in history.watches(self.collection).flat_map(|it| it.events()) {
             if let Event::Added(state) | Event::Modified(state) = event {
-                self.enter(state, (at, exhibit));
+                self.enter(state, (at, citation));
             }
         }
     }
 
     /// The first account of a write stands. The checkers object to any that differs.
-    fn enter(&mut self, state: &'h State, sign: (Micros, Exhibit)) {
+    fn enter(&mut self, state: &'h State, sign: (Micros, Citation)) {
         let Some((cause, write)) = self.possible_write(state.write) else { return };
         let is_as_written = (state.key, state.side) == (write.key, write.side)
             && state.slots[usize::from(write.slot)] == cause.id;
@@ -97,18 +97,19 @@ impl<'h> Ledger<'h> {
         let change = &mut self.changes[index];
         if change.state == Some(state) {
             change.proof = change.proof.min(sign);
-            change.is_witnessed |= sign.1 != cause.exhibit();
+            change.is_witnessed |= sign.1 != cause.citation();
         }
     }
 
     /// Only a watch without a selector tells a deletion from a change of label.
     fn enter_deletions(&mut self) {
         let watches = self.history.watches(self.collection).filter(|it| it.side.is_none());
-        for (exhibit, at, event) in watches.flat_map(|watch| watch.events()) {
+        for (citation, at, event) in watches.flat_map(|watch| watch.events()) {
             let Event::Deleted(last) = event else { continue };
-            let aim = self.made_by(last.write).map(|change| (change.key, change.version));
-            let aim = aim.filter(|(key, version)| *key == last.key && *version < last.version);
-            let ending = aim.and_then(|aim| self.endings.get_mut(&aim));
+            let deleted = self.made_by(last.write).map(|change| (change.key, change.version));
+            let deleted =
+                deleted.filter(|(key, version)| *key == last.key && *version < last.version);
+            let ending = deleted.and_then(|deleted| self.endings.get_mut(&deleted));
             let Some(ending) = ending.filter(|it| !it.is_placed && it.first_try.start <= at) else {
                 continue;
             };
@@ -119,8 +120,8 @@ impl<'h> Ledger<'h> {
                 state: None,
                 cause: ending.acknowledged.unwrap_or(ending.first_try),
                 begun: ending.first_try.start,
-                proof: (at, exhibit),
-                settled: ending.acknowledged.map_or((at, exhibit), |op| (op.end, op.exhibit())),
+                proof: (at, citation),
+                settled: ending.acknowledged.map_or((at, citation), |op| (op.end, op.citation())),
                 is_witnessed: true,
                 prior: Prior::Unsure,
             });
@@ -130,7 +131,7 @@ impl<'h> Ledger<'h> {
     fn put_in_order(&mut self) {
         // Of two that claim one version, the one that others saw comes last, and so is the latest.
         self.changes.sort_unstable_by_key(|it| (it.version, it.is_witnessed, it.cause.id));
-        let mut earliest = (NEVER, Exhibit::Op(0));
+        let mut earliest = (NEVER, Citation::Op(0));
         for change in self.changes.iter_mut().rev() {
             earliest = earliest.min(change.proof).min(change.settled);
             change.settled = earliest;

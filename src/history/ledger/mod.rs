@@ -8,7 +8,7 @@ mod build;
 use std::collections::{BTreeMap, HashMap};
 
 use super::format::{Key, Micros, OpId, Request, Side, State, Version, Write};
-use super::model::{Exhibit, History, NEVER, Op};
+use super::model::{Citation, History, NEVER, Op};
 
 pub struct Ledger<'h> {
     pub history: &'h History,
@@ -36,9 +36,9 @@ pub struct Change<'h> {
     /// The earliest that it can have happened.
     pub begun: Micros,
     /// The first sign that it had happened.
-    pub proof: (Micros, Exhibit),
+    pub proof: (Micros, Citation),
     /// The first sign that it or any later change had.
-    pub settled: (Micros, Exhibit),
+    pub settled: (Micros, Citation),
     /// Whether anything shows it but the reply to its own request.
     pub is_witnessed: bool,
     pub prior: Prior<'h>,
@@ -146,14 +146,14 @@ impl<'h> Ledger<'h> {
         shown: Option<&State>,
         selector: Option<Side>,
         (version, at): (Version, Micros),
-    ) -> Option<(String, Vec<Exhibit>)> {
+    ) -> Option<(String, Vec<Citation>)> {
         let latest = self.latest(key, version);
         let Some(shown) = shown else {
             let (change, state) = latest.and_then(|change| Some((change, change.state?)))?;
             let may_be_out = !state.matches(selector)
                 || self.may_have_vanished(state, version, at)
                 || selector.is_some() && self.may_hide(key, state.version, version, at);
-            return (!may_be_out).then(|| (format!("lacks {state}"), change.exhibits()));
+            return (!may_be_out).then(|| (format!("lacks {state}"), change.citations()));
         };
         let Some(source) = self.explains(shown, at) else {
             return Some((
@@ -162,25 +162,25 @@ impl<'h> Ledger<'h> {
             ));
         };
         let gone_by = self.ending(shown).and_then(|ending| ending.gone_by.zip(ending.acknowledged));
-        let (flaw, exhibits) = match (latest, gone_by) {
-            _ if !shown.matches(selector) => ("does not match the selector", source.exhibits()),
-            _ if shown.version > version => ("is newer than that", source.exhibits()),
+        let (flaw, citations) = match (latest, gone_by) {
+            _ if !shown.matches(selector) => ("does not match the selector", source.citations()),
+            _ if shown.version > version => ("is newer than that", source.citations()),
             (Some(later), _) if later.version > shown.version => {
-                ("was out of date by then", [source.exhibits(), later.exhibits()].concat())
+                ("was out of date by then", [source.citations(), later.citations()].concat())
             }
             (_, Some((gone_by, delete))) if gone_by <= version => {
-                ("had been deleted by then", vec![delete.exhibit()])
+                ("had been deleted by then", vec![delete.citation()])
             }
             _ => return None,
         };
-        Some((format!("holds {shown}, which {flaw}"), exhibits))
+        Some((format!("holds {shown}, which {flaw}"), citations))
     }
 
     /// The write that a state claims to come from, if there is such a call.
-    pub fn source_of(&self, state: &State) -> Vec<Exhibit> {
+    pub fn source_of(&self, state: &State) -> Vec<Citation> {
         match self.made_by(state.write) {
-            Some(change) => change.exhibits(),
-            None => self.history.op(state.write).map(Op::exhibit).into_iter().collect(),
+            Some(change) => change.citations(),
+            None => self.history.op(state.write).map(Op::citation).into_iter().collect(),
         }
     }
 
@@ -202,10 +202,10 @@ impl<'h> Ledger<'h> {
 
 impl Change<'_> {
     /// The request, and if its reply does not show the change, what does.
-    pub fn exhibits(&self) -> Vec<Exhibit> {
+    pub fn citations(&self) -> Vec<Citation> {
         let shows_it = self.cause.end != NEVER && self.cause.states().first() == self.state;
         let proof = (!shows_it || self.state.is_none()).then_some(self.proof.1);
-        [self.cause.exhibit()].into_iter().chain(proof).collect()
+        [self.cause.citation()].into_iter().chain(proof).collect()
     }
 
     /// Whether a watch with this selector had the object before, if that is known, and after.

@@ -63,7 +63,7 @@ fn no_number_in_a_file_makes_a_checker_panic() {
     let (file, mut rng) = (file(), Rng::with_seed(2));
     let numbers: Vec<_> =
         regex::Regex::new(r"\d+").unwrap().find_iter(&file).map(|it| it.range()).collect();
-    let mut objections = 0;
+    let mut anomalies = 0;
     for _ in 0..300 {
         let mut damaged = file.clone();
         let number = [0, 1, 255, rng.u64(..300), u64::from(u32::MAX), u64::MAX][rng.usize(..6)];
@@ -71,8 +71,8 @@ fn no_number_in_a_file_makes_a_checker_panic() {
         if let Ok(history) = parse(damaged.as_bytes()) {
             let findings = StressResults::of(&history);
             findings.html().unwrap();
-            objections += findings.violations.min(1);
+            anomalies += findings.violations.min(1);
         }
     }
-    assert!(objections > 40, "only {objections} reached a checker");
+    assert!(anomalies > 40, "only {anomalies} reached a checker");
 }

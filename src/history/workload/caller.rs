@@ -7,7 +7,7 @@ use anyhow::Result;
 use kube::client::Body;
 use tokio::time::{sleep, timeout};
 
-use super::Stage;
+use super::WorkloadState;
 use super::collection::{Collection, Extras};
 use crate::history::format::{Answer, Call, Entry, Freshness, OpId, Page, Request, Side};
 use crate::system::secrets;
@@ -25,13 +25,13 @@ const MOST_PAGES: usize = 64;
 
 /// One client's way to the servers.
 pub struct Caller {
-    pub stage: Arc<Stage>,
+    pub shared: Arc<WorkloadState>,
     client: u16,
     server: usize,
 }
 
 /// A call that has been recorded, and how it ended.
-pub struct Outcome {
+pub struct CallResult {
     pub id: OpId,
     pub answer: Answer,
     token: Option<String>,
@@ -41,37 +41,46 @@ pub struct Outcome {
     pub stream: Option<Body>,
 }
 
-impl Outcome {
+impl CallResult {
     fn new(id: OpId, answer: Answer) -> Self {
         Self { id, answer, token: None, had_lapsed: false, stream: None }
     }
 }
 
 impl Caller {
-    pub fn new(stage: &Arc<Stage>, client: u16) -> Self {
-        Self { stage: Arc::clone(stage), client, server: usize::from(client) % stage.servers.len() }
+    pub fn new(shared: &Arc<WorkloadState>, client: u16) -> Self {
+        Self {
+            shared: Arc::clone(shared),
+            client,
+            server: usize::from(client) % shared.servers.len(),
+        }
     }
 
     pub fn collection(&self, index: u8) -> &Collection {
-        &self.stage.collections[usize::from(index)]
+        &self.shared.collections[usize::from(index)]
     }
 
     /// Goes to the other API server, if there are two.
-    pub fn move_on(&mut self) {
-        self.server = (self.server + 1) % self.stage.servers.len();
+    pub fn switch_server(&mut self) {
+        self.server = (self.server + 1) % self.shared.servers.len();
     }
 
-    pub async fn call(&mut self, collection: u8, request: Request) -> Outcome {
+    pub async fn call(&mut self, collection: u8, request: Request) -> CallResult {
         self.call_with(collection, request, Extras::default()).await
     }
 
-    pub async fn call_with(&mut self, collection: u8, request: Request, extras: Extras) -> Outcome {
-        let connection = self.stage.servers[self.server].clone();
-        let turn = self.stage.target.client.take_turn().await;
+    pub async fn call_with(
+        &mut self,
+        collection: u8,
+        request: Request,
+        extras: Extras,
+    ) -> CallResult {
+        let connection = self.shared.servers[self.server].clone();
+        let turn = self.shared.target.client.take_turn().await;
         let login = turn.and(connection.login().await);
         let (client, server) = (self.client, self.server.try_into().unwrap_or(u8::MAX));
-        let id = self.stage.recorder.call(|id| Call { id, client, server, collection, request });
-        let unknown = |why| Outcome::new(id, Answer::Unknown(why));
+        let id = self.shared.recorder.call(|id| Call { id, client, server, collection, request });
+        let unknown = |why| CallResult::new(id, Answer::Unknown(why));
         let exchange = async {
             let login = login.clone()?;
             self.exchange(&login, id, self.collection(collection), request, extras).await
@@ -83,12 +92,12 @@ impl Caller {
         if let Answer::Unknown(why) = &mut outcome.answer {
             *why = self.quotable(why);
         }
-        self.stage.recorder.record(Entry::Reply { to: id, answer: outcome.answer.clone() });
+        self.shared.recorder.record(Entry::Reply { to: id, answer: outcome.answer.clone() });
         if let (Ok(login), Answer::Refused(status)) = (&login, &outcome.answer) {
             outcome.had_lapsed = connection.had_lapsed(login, *status).await.unwrap_or(true);
         }
         if matches!(outcome.answer, Answer::Unknown(_) | Answer::Refused(_) | Answer::Garbled(_)) {
-            self.move_on();
+            self.switch_server();
             sleep(BACK_OFF).await;
         }
         outcome
@@ -107,7 +116,7 @@ impl Caller {
         limit: Option<u8>,
         at: Freshness,
     ) -> Option<(OpId, Page)> {
-        let Outcome { id: first, answer, mut token, .. } =
+        let CallResult { id: first, answer, mut token, .. } =
             self.call(collection, Request::List { side, limit, at }).await;
         let Answer::Page(mut whole) = answer else { return None };
         let mut after = first;
@@ -118,7 +127,7 @@ impl Caller {
             let extras = Extras { query, ..Extras::default() };
             // A token must be as good on another server.
             if after % 3 == 0 {
-                self.move_on();
+                self.switch_server();
             }
             let outcome = self.call_with(collection, Request::Continue { after }, extras).await;
             let Answer::Page(page) = outcome.answer else { return None };
@@ -135,14 +144,14 @@ impl Caller {
         collection: &Collection,
         request: Request,
         extras: Extras,
-    ) -> Result<Outcome> {
+    ) -> Result<CallResult> {
         let sent = login.send(collection.encode(id, request, extras)?);
         let (head, body) = sent.await?.into_parts();
         if matches!(request, Request::Watch { .. }) && head.status.is_success() {
-            return Ok(Outcome { stream: Some(body), ..Outcome::new(id, Answer::Watching) });
+            return Ok(CallResult { stream: Some(body), ..CallResult::new(id, Answer::Watching) });
         }
         let (answer, token) =
             collection.decode(request, head.status.as_u16(), &read_body(body).await?);
-        Ok(Outcome { token, ..Outcome::new(id, answer) })
+        Ok(CallResult { token, ..CallResult::new(id, answer) })
     }
 }

@@ -13,13 +13,13 @@ use crate::history::format::{
     Answer, Freshness, How, Key, Request, SLOTS, Side, State, Version, Write,
 };
 
-pub struct Client {
+pub struct Worker {
     caller: Caller,
     /// Each object as this client last saw it, which others may since have changed.
     known: HashMap<(u8, Key), State>,
 }
 
-impl Client {
+impl Worker {
     pub async fn run(caller: Caller, mut rng: Rng, stop: CancellationToken) {
         let mut client = Self { caller, known: HashMap::new() };
         while !stop.is_cancelled() {
@@ -29,13 +29,13 @@ impl Client {
     }
 
     async fn step(&mut self, rng: &mut Rng) {
-        let collections = self.caller.stage.collections.len();
+        let collections = self.caller.shared.collections.len();
         let collection = u8::try_from(rng.usize(..collections)).unwrap_or_default();
         // Low keys are fought over, and high ones are left alone for longer.
         let key = rng.u8(..KEYS).min(rng.u8(..KEYS));
         let side = if rng.bool() { Side::Left } else { Side::Right };
         if rng.u8(..10) == 0 {
-            self.caller.move_on();
+            self.caller.switch_server();
         }
 
         match rng.u8(..100) {
@@ -73,7 +73,7 @@ impl Client {
 
     async fn write(&mut self, collection: u8, key: Key, how: How, side: Side) {
         // Slots are taken in turn, so that a write seldom covers the traces of the one before it.
-        let turn = &self.caller.stage.turns[usize::from(collection)][usize::from(key)];
+        let turn = &self.caller.shared.turns[usize::from(collection)][usize::from(key)];
         let slot = turn.fetch_add(1, Ordering::Relaxed) % SLOTS as u8;
         let basis = self.known.get(&(collection, key)).filter(|_| matches!(how, How::Update(_)));
         let extras = Extras { slots: basis.map(|it| it.slots).unwrap_or_default(), query: vec![] };

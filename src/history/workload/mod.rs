@@ -7,8 +7,8 @@ mod caller;
 mod client;
 mod collection;
 mod decode;
+mod etcd_watcher;
 mod watcher;
-mod witness;
 
 use std::path::Path;
 use std::pin::pin;
@@ -24,8 +24,8 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use self::caller::{Caller, Outcome};
-use self::client::Client;
+use self::caller::{CallResult, Caller};
+use self::client::Worker;
 pub use self::collection::Collection;
 use self::watcher::{Reconnection, Watcher};
 use super::Recorder;
@@ -56,12 +56,12 @@ pub struct Settings {
 }
 
 pub struct Workload {
-    stage: Arc<Stage>,
+    shared: Arc<WorkloadState>,
     settings: Settings,
 }
 
 /// What all clients share.
-struct Stage {
+struct WorkloadState {
     target: Arc<Target>,
     servers: Vec<wire::Client>,
     collections: Vec<Collection>,
@@ -91,13 +91,13 @@ impl Workload {
         let recorder = Recorder::create(path, &header)?;
         let turns = collections.iter().map(|_| Default::default()).collect();
         Ok(Self {
-            stage: Arc::new(Stage { target, servers, collections, turns, recorder }),
+            shared: Arc::new(WorkloadState { target, servers, collections, turns, recorder }),
             settings,
         })
     }
 
     pub fn recorder(&self) -> &Recorder {
-        &self.stage.recorder
+        &self.shared.recorder
     }
 
     /// Keeps the clients going for as long as `meanwhile` takes. If that fails, or `abort` is
@@ -108,7 +108,7 @@ impl Workload {
         abort: &CancellationToken,
     ) -> Result<()> {
         let mut work = pin!(self.work(meanwhile, abort));
-        let clients = self.stage.servers.iter().chain([&self.stage.target.client]);
+        let clients = self.shared.servers.iter().chain([&self.shared.target.client]);
         let failure = select_all(clients.map(|client| client.until_failure().boxed()));
         tokio::select! {
             biased;
@@ -127,15 +127,15 @@ impl Workload {
         meanwhile: impl Future<Output = Result<()>>,
         abort: &CancellationToken,
     ) -> Result<()> {
-        let mut conductor = Caller::new(&self.stage, 0);
-        let Some(opened) = abort.run_until_cancelled(self.open(&mut conductor)).await else {
+        let mut coordinator = Caller::new(&self.shared, 0);
+        let Some(opened) = abort.run_until_cancelled(self.open(&mut coordinator)).await else {
             return self.recorder().flush();
         };
         let (stop, mut rng) = (abort.child_token(), Rng::with_seed(self.settings.seed));
         let mut watchers = self.start_watchers(&opened?, &mut rng);
         let mut clients = JoinSet::new();
         for number in 1..=self.settings.clients {
-            clients.spawn(Client::run(Caller::new(&self.stage, number), rng.fork(), stop.clone()));
+            clients.spawn(Worker::run(Caller::new(&self.shared, number), rng.fork(), stop.clone()));
         }
 
         let mut ending = meanwhile.await;
@@ -143,7 +143,7 @@ impl Workload {
         stop.cancel();
         clients.join_all().await;
         if ending.is_ok() {
-            let close = self.close(&mut conductor, &mut watchers);
+            let close = self.close(&mut coordinator, &mut watchers);
             ending = abort.run_until_cancelled(close).await.unwrap_or(Ok(()));
         }
         watchers.shutdown().await;
@@ -151,14 +151,14 @@ impl Workload {
     }
 
     fn indices(&self) -> impl Iterator<Item = u8> + use<> {
-        (0..u8::MAX).take(self.stage.collections.len())
+        (0..u8::MAX).take(self.shared.collections.len())
     }
 
     /// Gives the first version of each collection.
-    async fn open(&self, conductor: &mut Caller) -> Result<Vec<Version>> {
+    async fn open(&self, coordinator: &mut Caller) -> Result<Vec<Version>> {
         let mut versions = Vec::new();
         for collection in self.indices() {
-            versions.push(mark(conductor, collection, FIRST_KEY, Side::Left).await?);
+            versions.push(mark(coordinator, collection, FIRST_KEY, Side::Left).await?);
         }
         Ok(versions)
     }
@@ -166,27 +166,27 @@ impl Workload {
     fn start_watchers(&self, first_versions: &[Version], rng: &mut Rng) -> JoinSet<()> {
         let (mut watchers, mut number) = (JoinSet::new(), self.settings.clients);
         for (collection, version) in self.indices().zip(first_versions) {
-            watchers.spawn(witness::run(Arc::clone(&self.stage), collection, *version));
+            watchers.spawn(etcd_watcher::run(Arc::clone(&self.shared), collection, *version));
             for reconnection in [Reconnection::Steady, Reconnection::Timed, Reconnection::Restless]
             {
                 number += 1;
-                let caller = Caller::new(&self.stage, number);
+                let caller = Caller::new(&self.shared, number);
                 watchers.spawn(Watcher::run(caller, collection, reconnection, rng.fork()));
             }
         }
         watchers
     }
 
-    async fn close(&self, conductor: &mut Caller, watchers: &mut JoinSet<()>) -> Result<()> {
+    async fn close(&self, coordinator: &mut Caller, watchers: &mut JoinSet<()>) -> Result<()> {
         for collection in self.indices() {
             for side in [Side::Left, Side::Right] {
-                mark(conductor, collection, last_key(Some(side)), side).await?;
+                mark(coordinator, collection, last_key(Some(side)), side).await?;
             }
         }
         let give_up_at = Instant::now() + self.settings.promptness * 2;
         while !watchers.is_empty() && Instant::now() < give_up_at {
             // A watch is late only while the server is answering, so keep it answering.
-            conductor.call(0, Request::Get { key: FIRST_KEY, stale: false }).await;
+            coordinator.call(0, Request::Get { key: FIRST_KEY, stale: false }).await;
             sleep(Duration::from_millis(50)).await;
             while let Some(finished) = watchers.try_join_next() {
                 finished?;
@@ -197,9 +197,12 @@ impl Workload {
 
         for collection in self.indices() {
             let give_up_at = Instant::now() + PATIENCE;
-            while conductor.list(collection, None, None, Freshness::Latest).await.is_none() {
+            while coordinator.list(collection, None, None, Freshness::Latest).await.is_none() {
                 if Instant::now() > give_up_at {
-                    bail!("the server would not list {}", conductor.collection(collection).plural);
+                    bail!(
+                        "the server would not list {}",
+                        coordinator.collection(collection).plural
+                    );
                 }
             }
         }
@@ -213,7 +216,7 @@ async fn mark(caller: &mut Caller, collection: u8, key: Key, side: Side) -> Resu
     let create = Request::Write(Write { key, how: How::Create, slot: 0, side });
     let (give_up_at, mut request) = (Instant::now() + PATIENCE, create);
     loop {
-        let Outcome { answer, had_lapsed, .. } = caller.call(collection, request).await;
+        let CallResult { answer, had_lapsed, .. } = caller.call(collection, request).await;
         let is_final =
             !had_lapsed && matches!(answer, Answer::Garbled(_) | Answer::Refused(401 | 403 | 405));
         request = match answer {

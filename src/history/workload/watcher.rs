@@ -71,7 +71,7 @@ impl Watcher {
                 other => return other,
             }
             if self.rng.bool() {
-                self.caller.move_on();
+                self.caller.switch_server();
             }
         }
         Next::List
@@ -88,7 +88,7 @@ impl Watcher {
         };
         *after = outcome.id;
         let (next, why) = self.follow(outcome.id, stream).await;
-        self.caller.stage.recorder.record(Entry::Closed { watch: outcome.id, why });
+        self.caller.shared.recorder.record(Entry::Closed { watch: outcome.id, why });
         next
     }
 
@@ -103,7 +103,9 @@ impl Watcher {
         let why = loop {
             match timeout_at(hang_up_at, lines.next()).await {
                 Ok(Some(Ok(line))) if line.trim_ascii().is_empty() => {}
-                Ok(Some(Ok(line))) if let Some(ending) = self.hear(watch, &line) => return ending,
+                Ok(Some(Ok(line))) if let Some(ending) = self.record_event(watch, &line) => {
+                    return ending;
+                }
                 Ok(Some(Ok(_))) => {}
                 Ok(Some(Err(error))) if error.get_ref().is_some_and(|it| it.is::<TooLarge>()) => {
                     return (Next::List, "a line never ended".to_owned());
@@ -116,7 +118,7 @@ impl Watcher {
         (Next::Resume, why.to_owned())
     }
 
-    fn hear(&mut self, watch: OpId, line: &[u8]) -> Option<(Next, String)> {
+    fn record_event(&mut self, watch: OpId, line: &[u8]) -> Option<(Next, String)> {
         let event = match self.caller.collection(self.collection).event(line) {
             Ok(event) => event,
             Err(failure) => {
@@ -127,7 +129,7 @@ impl Watcher {
         };
         self.position = self.position.max(event.version().unwrap_or_default());
         let is_last = event.state().is_some_and(|state| state.key == last_key(self.side));
-        self.caller.stage.recorder.record(Entry::Event { watch, event });
+        self.caller.shared.recorder.record(Entry::Event { watch, event });
         is_last.then(|| (Next::Finish, "it had seen the last write".to_owned()))
     }
 

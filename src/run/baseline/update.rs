@@ -71,7 +71,7 @@ impl Baseline {
         let wrongs = current.wrongs(runs);
         current.retire(runs, &mut draft, &mut changes);
         current.repin(runs, &wrongs, &mut draft, &mut changes);
-        for (check, new) in current.news(runs, &wrongs) {
+        for (check, new) in current.new_entries(runs, &wrongs) {
             draft.add(check, &new);
             changes.added.push(format!("`{check}`: {}", new.reason));
         }
@@ -168,7 +168,7 @@ impl Baseline {
     }
 
     /// The entries that are called for, by id or by prefix.
-    fn news<'a>(&self, runs: &[Results], wrongs: &[Wrong<'a>]) -> IndexMap<&'a str, New> {
+    fn new_entries<'a>(&self, runs: &[Results], wrongs: &[Wrong<'a>]) -> IndexMap<&'a str, New> {
         let mut unlisted = BTreeMap::<_, Vec<_>>::new();
         for wrong in wrongs.iter().filter(|wrong| wrong.entry.is_none()) {
             unlisted.entry(&wrong.check.id).or_default().push(wrong);
@@ -177,7 +177,7 @@ impl Baseline {
         let passed = runs.iter().flat_map(|results| results.with_outcome(Outcome::Pass));
         let passed: BTreeSet<_> = passed.map(|check| &check.id).collect();
 
-        let (mut news, mut is_of_all) = (IndexMap::new(), BTreeMap::new());
+        let (mut new_entries, mut is_of_all) = (IndexMap::new(), BTreeMap::new());
         for (&id, wrongs) in &unlisted {
             let on = runs_of(id);
             // A rule that goes wrong for every kind takes one entry.
@@ -185,8 +185,9 @@ impl Baseline {
                 let mut kinds = self.catalogue.under(id.rule());
                 kinds.len() > 1 && kinds.all(|check| runs_of(&check.id) == on)
             });
-            let new =
-                news.entry(if is_all { id.rule() } else { id.as_str() }).or_insert_with(|| {
+            let new = new_entries
+                .entry(if is_all { id.rule() } else { id.as_str() })
+                .or_insert_with(|| {
                     let depends_on_release = self.about(id).next().is_some() || passed.contains(id);
                     let releases =
                         on.filter(|_| depends_on_release).and_then(|on| releases_of(runs, &on));
@@ -203,7 +204,7 @@ impl Baseline {
             new.answers.extend(wrongs.iter().filter_map(|wrong| wrong.answer.clone()));
             new.is_flaky |= wrongs.iter().any(|it| it.check.rounds.contains_key(&Outcome::Pass));
         }
-        news
+        new_entries
     }
 }
 

@@ -37,10 +37,10 @@ impl Redactor {
             parts.received.iter_mut().for_each(|value| withhold_other_checks(value, scope));
         }
         let ours = parts.sent.iter().map(|it| &**it);
-        let ours = private::Ours::new(ours, parts.words.iter().map(|it| it.as_str()));
+        let ours = private::SentValues::new(ours, parts.words.iter().map(|it| it.as_str()));
         let added = Private::added(parts.received.iter().map(|it| &**it), &ours, sample);
         let written = sample.map(|kind| self.written_in(kind)).unwrap_or_default();
-        let filter = Filter { added: &added, written: &written };
+        let filter = SecretFilter { added: &added, written: &written };
 
         parts.sent.into_iter().chain(parts.received).for_each(|it| filter.hide("", it));
         parts.texts.into_iter().for_each(|text| hide(&filter.secrets(), text));
@@ -69,12 +69,12 @@ pub fn redact_run(mut results: Results) -> Results {
     results
 }
 
-struct Filter<'a> {
+struct SecretFilter<'a> {
     added: &'a Private,
     written: &'a Private,
 }
 
-impl Filter<'_> {
+impl SecretFilter<'_> {
     fn secrets(&self) -> [&Secrets; 3] {
         [&self.added.in_text, &self.written.in_text, &self.written.odd_keys]
     }

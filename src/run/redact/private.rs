@@ -68,7 +68,7 @@ impl Private {
     /// What is in the answers to a check, in a place for secrets, and is not the check's own.
     pub fn added<'a>(
         answers: impl Iterator<Item = &'a Value>,
-        ours: &Ours,
+        ours: &SentValues,
         sample: Option<&SampleKind>,
     ) -> Self {
         let is_of_a_sample = |field: &Field| {
@@ -113,9 +113,9 @@ impl Private {
 }
 
 /// All that a check has sent, as one text.
-pub struct Ours(String);
+pub struct SentValues(String);
 
-impl Ours {
+impl SentValues {
     pub fn new<'a>(
         sent: impl Iterator<Item = &'a Value>,
         words: impl Iterator<Item = &'a str>,

@@ -14,7 +14,7 @@ pub fn statuses() -> Vec<Value> {
 
 /// Other values of the same type.
 pub fn variants(value: &Value) -> Vec<Value> {
-    let mut variants = vec![scrambled(value, Way::Up), scrambled(value, Way::Down)];
+    let mut variants = vec![scrambled(value, Direction::Up), scrambled(value, Direction::Down)];
     match value {
         Value::Null => variants.extend([json!("altered"), json!({})]),
         Value::Bool(_) => {}
@@ -45,8 +45,8 @@ fn of_text(text: &str) -> Vec<String> {
     if (2..=LINES).contains(&lines.len()) {
         variants.extend(of_items(&lines).into_iter().map(|lines| lines.join("\n")));
         variants.extend((0..lines.len()).flat_map(|at| {
-            [Way::Up, Way::Down].map(|way| {
-                let line = way.text(lines[at]);
+            [Direction::Up, Direction::Down].map(|direction| {
+                let line = direction.text(lines[at]);
                 [&lines[..at], &[line.as_str()], &lines[at + 1..]].concat().join("\n")
             })
         }));
@@ -67,31 +67,31 @@ fn of_items<'a, T: Clone + From<&'a str>>(items: &[T]) -> Vec<Vec<T>> {
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+enum Direction {
     Up,
     Down,
 }
 
 /// The same shape, with every leaf changed.
-fn scrambled(value: &Value, way: Way) -> Value {
+fn scrambled(value: &Value, direction: Direction) -> Value {
     match value {
         Value::Null => Value::Null,
         Value::Bool(truth) => json!(!truth),
-        Value::Number(number) => match (number.as_i64(), way) {
-            (Some(whole), Way::Up) => json!(whole.saturating_add(1)),
-            (Some(whole), Way::Down) => json!(whole.saturating_sub(1)),
-            (None, Way::Up) => json!(number.as_f64().map(|real| real * 2.0 + 1.0)),
-            (None, Way::Down) => json!(number.as_f64().map(|real| real / 2.0)),
+        Value::Number(number) => match (number.as_i64(), direction) {
+            (Some(whole), Direction::Up) => json!(whole.saturating_add(1)),
+            (Some(whole), Direction::Down) => json!(whole.saturating_sub(1)),
+            (None, Direction::Up) => json!(number.as_f64().map(|real| real * 2.0 + 1.0)),
+            (None, Direction::Down) => json!(number.as_f64().map(|real| real / 2.0)),
         },
-        Value::String(text) => json!(way.text(text)),
-        Value::Array(items) => items.iter().map(|item| scrambled(item, way)).collect(),
+        Value::String(text) => json!(direction.text(text)),
+        Value::Array(items) => items.iter().map(|item| scrambled(item, direction)).collect(),
         Value::Object(fields) => {
-            fields.iter().map(|(key, field)| (key.clone(), scrambled(field, way))).collect()
+            fields.iter().map(|(key, field)| (key.clone(), scrambled(field, direction))).collect()
         }
     }
 }
 
-impl Way {
+impl Direction {
     /// A time stays a time, and a version a number, so that what parses it still can.
     fn text(self, text: &str) -> String {
         let hour = jiff::SignedDuration::from_hours(if matches!(self, Self::Up) { 1 } else { -1 });
@@ -127,7 +127,7 @@ mod tests {
     fn times_and_versions_keep_their_form() {
         let object = json!({"at": "2020-01-01T00:00:00Z", "version": "42"});
         assert_eq!(
-            scrambled(&object, Way::Down),
+            scrambled(&object, Direction::Down),
             json!({"at": "2019-12-31T23:00:00Z", "version": "11"})
         );
     }

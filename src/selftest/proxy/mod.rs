@@ -36,13 +36,13 @@ use crate::wire::{Client, read_body};
 type Outgoing = UnsyncBoxBody<Bytes, anyhow::Error>;
 
 /// It stops when it is dropped.
-pub struct Proxy {
+pub struct FaultProxy {
     pub url: String,
-    shared: Arc<Shared>,
+    shared: Arc<ProxyState>,
     _serving: JoinSet<()>,
 }
 
-struct Shared {
+struct ProxyState {
     upstream: Client,
     fault: Fault,
     /// The first segment of every path. The proxy lends its own credentials, so this is the caller's.
@@ -56,18 +56,18 @@ struct Shared {
 /// The real server, as a fault sees it while it handles one request.
 #[derive(Clone)]
 pub struct Server {
-    shared: Arc<Shared>,
+    shared: Arc<ProxyState>,
     request: Arc<Request>,
 }
 
-impl Proxy {
+impl FaultProxy {
     pub async fn start(upstream: Client, fault: Fault) -> Result<Self> {
         let listener = TcpListener::bind(SocketAddr::new(LOOPBACK, 0)).await;
         let listener = listener.context("the proxy cannot listen")?;
         let secret = format!("/{}{}{}", random_id(), random_id(), random_id());
         let url = format!("http://{}{secret}", listener.local_addr()?);
         let (is_armed, memory, fired_on) = Default::default();
-        let shared = Arc::new(Shared { upstream, fault, secret, is_armed, memory, fired_on });
+        let shared = Arc::new(ProxyState { upstream, fault, secret, is_armed, memory, fired_on });
         let serving = JoinSet::from_iter([Arc::clone(&shared).serve(listener)]);
         Ok(Self { url, shared, _serving: serving })
     }
@@ -88,18 +88,18 @@ impl Proxy {
     }
 }
 
-impl Shared {
+impl ProxyState {
     async fn serve(self: Arc<Self>, listener: TcpListener) {
         let mut connections = JoinSet::new();
         loop {
             if let Ok((stream, _)) = listener.accept().await {
-                connections.spawn(Arc::clone(&self).converse(stream));
+                connections.spawn(Arc::clone(&self).serve_connection(stream));
             }
         }
     }
 
     /// A connection that fails makes its check an `error`, which catches nothing.
-    async fn converse(self: Arc<Self>, stream: TcpStream) -> Result<()> {
+    async fn serve_connection(self: Arc<Self>, stream: TcpStream) -> Result<()> {
         stream.set_nodelay(true)?;
         let service = service_fn(|request| Arc::clone(&self).answer(request));
         let connection = http1::Builder::new().serve_connection(TokioIo::new(stream), service);

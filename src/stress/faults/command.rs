@@ -16,7 +16,7 @@ const TIME_TO_RECOVER: Duration = Duration::from_secs(120);
 const TIME_TO_FINISH: Duration = Duration::from_secs(30);
 
 /// Runs `script` for the `round`th time, and waits until the server answers again.
-pub async fn strike(
+pub async fn run(
     script: &str,
     (seed, round): (u64, usize),
     server: &Client,

@@ -133,7 +133,7 @@ impl<'a> FaultSchedule<'a> {
                 let Some(healed) = abort.run_until_cancelled(inject).await else { return Ok(()) };
                 healed?;
             } else if let Some(script) = command {
-                command::strike(script, (*seed, round), &self.session.target.client, abort).await?;
+                command::run(script, (*seed, round), &self.session.target.client, abort).await?;
             }
             recorder.record(Entry::Healed);
         }

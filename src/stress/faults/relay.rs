@@ -13,31 +13,30 @@ use crate::system::ports::LOOPBACK;
 /// It stops when it is dropped.
 pub struct Relay {
     pub port: u16,
-    knife: Arc<Notify>,
+    cut: Arc<Notify>,
     _task: JoinSet<()>,
 }
 
 impl Relay {
     pub async fn to(destination: u16) -> Result<Self> {
         let listener = TcpListener::bind((LOOPBACK, 0)).await?;
-        let (port, knife, mut task) =
-            (listener.local_addr()?.port(), Arc::default(), JoinSet::new());
-        task.spawn(serve(listener, destination, Arc::clone(&knife)));
-        Ok(Self { port, knife, _task: task })
+        let (port, cut, mut task) = (listener.local_addr()?.port(), Arc::default(), JoinSet::new());
+        task.spawn(serve(listener, destination, Arc::clone(&cut)));
+        Ok(Self { port, cut, _task: task })
     }
 
     pub fn cut(&self) {
-        self.knife.notify_one();
+        self.cut.notify_one();
     }
 }
 
-async fn serve(listener: TcpListener, destination: u16, knife: Arc<Notify>) {
+async fn serve(listener: TcpListener, destination: u16, cut: Arc<Notify>) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             Ok((client, _)) = listener.accept() => drop(connections.spawn(carry(client, destination))),
             Some(_) = connections.join_next() => {}
-            () = knife.notified() => connections.shutdown().await,
+            () = cut.notified() => connections.shutdown().await,
         }
     }
 }

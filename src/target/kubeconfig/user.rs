@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::section::Section;
-use crate::wire::connection::{Credential, Identity, Interaction, Plugin, Source};
+use crate::wire::connection::{Credential, CredentialSource, Identity, Interaction, Plugin};
 
 /// The extension of a cluster that is handed to a plugin.
 const PLUGIN_EXTENSION: &str = "client.authentication.k8s.io/exec";
@@ -17,12 +17,15 @@ const PLUGIN_EXTENSION: &str = "client.authentication.k8s.io/exec";
 /// What is escaped of a key in the name of a header.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-pub fn credentials(user: &Section, cluster: &Section) -> Result<(Credential, Option<Source>)> {
+pub fn credentials(
+    user: &Section,
+    cluster: &Section,
+) -> Result<(Credential, Option<CredentialSource>)> {
     let (authorization, identity) = (authorization(user)?, identity(user)?);
     let source = match (user.path("tokenFile")?, user.section("exec")?) {
-        (Some(path), _) => Some(Source::TokenFile(path)),
+        (Some(path), _) => Some(CredentialSource::TokenFile(path)),
         (None, Some(exec)) if authorization.is_none() && identity.is_none() => {
-            Some(Source::Plugin(Box::new(plugin(&exec, cluster)?)))
+            Some(CredentialSource::Plugin(Box::new(plugin(&exec, cluster)?)))
         }
         _ => None,
     };

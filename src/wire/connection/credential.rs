@@ -33,7 +33,7 @@ pub struct Credential {
 pub struct Identity(pub(super) Arc<CertifiedKey>);
 
 #[derive(Clone)]
-pub enum Source {
+pub enum CredentialSource {
     TokenFile(PathBuf),
     Plugin(Box<Plugin>),
 }
@@ -88,7 +88,7 @@ impl PartialEq for Identity {
     }
 }
 
-impl Source {
+impl CredentialSource {
     /// `earlier` has what this source does not give.
     pub(super) async fn fetch(&self, earlier: &Credential) -> Result<Credential> {
         match self {
@@ -101,7 +101,7 @@ impl Source {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for CredentialSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Plugin(plugin) => plugin.fmt(f),

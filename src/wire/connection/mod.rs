@@ -1,21 +1,21 @@
 //! Reaching an API server, and staying logged in to it.
 
+mod auth;
 mod credential;
 mod login;
 mod plugin;
 mod proxy;
-mod session;
 mod transport;
 
 use anyhow::Result;
 use http::{HeaderMap, Uri};
 use rustls::pki_types::ServerName;
 
-pub use self::credential::{Credential, Identity, Source, certificates, user_in};
+pub use self::auth::Authenticator;
+pub use self::credential::{Credential, CredentialSource, Identity, certificates, user_in};
 pub use self::login::Login;
 pub use self::plugin::{Interaction, Plugin};
 pub use self::proxy::Proxy;
-pub use self::session::Session;
 
 /// Where a server is, and who kubesem is to it.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub struct Endpoint {
     pub impersonation: HeaderMap,
     pub credential: Credential,
     /// Where newer credentials come from.
-    pub source: Option<Source>,
+    pub source: Option<CredentialSource>,
 }
 
 /// Who may have signed the server's certificate.

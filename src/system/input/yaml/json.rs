@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
-use super::{Allowance, Document, Refusal, Weight, line_at};
+use super::{Document, Refusal, SizeBudget, Weight, line_at};
 
 /// Whether `text` is JSON. Passing over a value takes no memory.
 pub fn check(text: &str) -> Result<(), Refusal> {
@@ -12,14 +12,14 @@ pub fn check(text: &str) -> Result<(), Refusal> {
     values.try_for_each(|value| value.map(drop)).map_err(|error| fault(&error, 1))
 }
 
-pub fn documents(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal> {
+pub fn documents(text: &str, budget: &mut SizeBudget) -> Result<Vec<Document>, Refusal> {
     let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut documents, mut line, mut counted_to) = (Vec::new(), 1, 0);
     while let Some(json) = values.next() {
         let json = json.map_err(|error| fault(&error, 1))?.get();
         let start = values.byte_offset() - json.len();
         (line, counted_to) = (line - 1 + line_at(&text[counted_to..], start - counted_to), start);
-        allowance.spend(weigh(json), 0, line)?;
+        budget.spend(weigh(json), 0, line)?;
         let value = serde_json::from_str(json).map_err(|error| fault(&error, line))?;
         documents.push(Document { line, value });
     }

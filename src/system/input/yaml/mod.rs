@@ -2,7 +2,7 @@
 //!
 //! No message quotes the file, which may hold a secret anywhere.
 
-mod allowance;
+mod budget;
 mod events;
 mod json;
 mod scalar;
@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-pub use self::allowance::{Allowance, Weight};
+pub use self::budget::{SizeBudget, Weight};
 use self::tree::Builder;
 use super::{fault, line_at};
 
@@ -39,16 +39,12 @@ impl Refusal {
 
 /// The documents in `text`, which was read from `path`.
 pub fn documents(path: &Path, text: &str) -> Result<Vec<Document>> {
-    documents_within(path, text, &mut Allowance::default())
+    documents_within(path, text, &mut SizeBudget::default())
 }
 
 /// Like [`documents`], for one of several files that share the limits.
-pub fn documents_within(
-    path: &Path,
-    text: &str,
-    allowance: &mut Allowance,
-) -> Result<Vec<Document>> {
-    let mut documents = parse(text, allowance).map_err(|it| fault(path, it.line, it.cause))?;
+pub fn documents_within(path: &Path, text: &str, budget: &mut SizeBudget) -> Result<Vec<Document>> {
+    let mut documents = parse(text, budget).map_err(|it| fault(path, it.line, it.cause))?;
     documents.retain(|document| !document.value.is_null());
     documents.iter_mut().for_each(|document| scalar::settle_numbers(&mut document.value));
     Ok(documents)
@@ -56,25 +52,25 @@ pub fn documents_within(
 
 /// The first document, unless it is empty. That is all that kubectl reads of a kubeconfig.
 pub fn first_document(path: &Path, text: &str) -> Result<Option<Value>> {
-    let mut allowance = Allowance::default();
-    let first = Builder::new(text, &mut allowance).and_then(|mut it| it.next_document());
+    let mut budget = SizeBudget::default();
+    let first = Builder::new(text, &mut budget).and_then(|mut it| it.next_document());
     let first = first.map_err(|it| fault(path, it.line, it.cause))?;
     Ok(first.map(|document| document.value).filter(|value| !value.is_null()))
 }
 
-fn parse(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal> {
+fn parse(text: &str, budget: &mut SizeBudget) -> Result<Vec<Document>, Refusal> {
     // JSON values may follow one another, as jq prints them, and in YAML they may not.
     match text.trim_start().starts_with(['{', '[']).then(|| json::check(text)) {
-        None => yaml(text, allowance),
-        Some(Ok(())) => json::documents(text, allowance),
+        None => yaml(text, budget),
+        Some(Ok(())) => json::documents(text, budget),
         // The reading that came further is the one that was meant.
-        Some(Err(in_json)) => yaml(text, allowance)
+        Some(Err(in_json)) => yaml(text, budget)
             .map_err(|in_yaml| cmp::max_by_key(in_yaml, in_json, |it| (it.is_limit, it.line))),
     }
 }
 
 /// kubectl cuts a file at each line that starts with `---`, and only then parses the parts.
-fn yaml(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal> {
+fn yaml(text: &str, budget: &mut SizeBudget) -> Result<Vec<Document>, Refusal> {
     let text = text.replace("\r\n", "\n");
     let (mut documents, mut start, mut end, mut lines_before) = (Vec::new(), 0, 0, 0);
     for (line, number) in text.split_inclusive('\n').zip(1..) {
@@ -84,19 +80,19 @@ fn yaml(text: &str, allowance: &mut Allowance) -> Result<Vec<Document>, Refusal>
         }
         // A separator that ends no part belongs to the next one.
         if rest.is_some() && start < end {
-            documents.extend(part(&text[start..end], lines_before, allowance)?);
+            documents.extend(part(&text[start..end], lines_before, budget)?);
             (start, lines_before) = (end + line.len(), number);
         }
         end += line.len();
     }
-    documents.extend(part(&text[start..], lines_before, allowance)?);
+    documents.extend(part(&text[start..], lines_before, budget)?);
     Ok(documents)
 }
 
 fn part(
     text: &str,
     lines_before: usize,
-    allowance: &mut Allowance,
+    budget: &mut SizeBudget,
 ) -> Result<Option<Document>, Refusal> {
     const IGNORED: &str =
         "kubectl ignores this document; it needs `---` before it, and lines that end in LF or CRLF";
@@ -104,7 +100,7 @@ fn part(
         let first = builder.next_document()?;
         builder.next_document()?.map_or(Ok(first), |second| Err(Refusal::new(second.line, IGNORED)))
     };
-    match Builder::new(text, allowance).and_then(only_document) {
+    match Builder::new(text, budget).and_then(only_document) {
         Ok(document) => Ok(document.map(|it| Document { line: lines_before + it.line, ..it })),
         Err(fault) => Err(Refusal { line: lines_before + fault.line, ..fault }),
     }

@@ -9,20 +9,20 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, ScalarStyle};
 
 use super::events::Events;
-use super::{Allowance, Document, Refusal, Weight, scalar};
+use super::{Document, Refusal, SizeBudget, Weight, scalar};
 
 /// Builds the documents of a text, one by one.
 pub struct Builder<'a> {
     events: Events<'a>,
-    allowance: &'a mut Allowance,
+    budget: &'a mut SizeBudget,
     anchors: HashMap<usize, Value>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(text: &'a str, allowance: &'a mut Allowance) -> Result<Self, Refusal> {
+    pub fn new(text: &'a str, budget: &'a mut SizeBudget) -> Result<Self, Refusal> {
         // Even a text with nothing in it takes time.
-        allowance.spend(Weight { values: 1, ..Weight::default() }, 0, 1)?;
-        Ok(Self { events: Events::new(text)?, allowance, anchors: HashMap::new() })
+        budget.spend(Weight { values: 1, ..Weight::default() }, 0, 1)?;
+        Ok(Self { events: Events::new(text)?, budget, anchors: HashMap::new() })
     }
 
     pub fn next_document(&mut self) -> Result<Option<Document>, Refusal> {
@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
     }
 
     fn spend(&mut self, weight: Weight, depth: usize) -> Result<(), Refusal> {
-        self.allowance.spend(weight, depth, self.events.line)
+        self.budget.spend(weight, depth, self.events.line)
     }
 
     fn fault(&self, cause: &str) -> Refusal {

@@ -5,21 +5,21 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Stage, last_key};
+use super::{WorkloadState, last_key};
 use crate::history::format::{Entry, Stored, StoredValue, Version};
 use crate::wire::etcd::{Etcd, Update};
 
 /// Follows etcd from the revision after `since`, until it has the workload's last write.
-pub async fn run(stage: Arc<Stage>, collection: u8, mut since: Version) {
-    let Some(etcd) = &stage.target.etcd else { return };
+pub async fn run(shared: Arc<WorkloadState>, collection: u8, mut since: Version) {
+    let Some(etcd) = &shared.target.etcd else { return };
     // An etcd that is down comes back. One that never does leaves this behind, which is reported.
-    while follow(&stage, etcd, collection, &mut since).await.is_err() {
+    while follow(&shared, etcd, collection, &mut since).await.is_err() {
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
 }
 
-async fn follow(stage: &Stage, etcd: &Etcd, index: u8, since: &mut Version) -> Result<()> {
-    let collection = &stage.collections[usize::from(index)];
+async fn follow(shared: &WorkloadState, etcd: &Etcd, index: u8, since: &mut Version) -> Result<()> {
+    let collection = &shared.collections[usize::from(index)];
     let mut feed = etcd.follow(&collection.etcd_folder, *since).await?;
     loop {
         let (name, revision, value) = match feed.next().await? {
@@ -36,7 +36,7 @@ async fn follow(stage: &Stage, etcd: &Etcd, index: u8, since: &mut Version) -> R
             write.and_then(|id| id.parse().ok()).map_or(StoredValue::Opaque, StoredValue::Write)
         });
         let stored = Stored { collection: index, since: *since, revision, key, value };
-        stage.recorder.record(Entry::Stored(stored));
+        shared.recorder.record(Entry::Stored(stored));
         *since = revision;
         if key == last_key(None) {
             return Ok(());

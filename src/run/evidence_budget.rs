@@ -15,15 +15,15 @@ const FOR_A_RUN: usize = 128 << 20;
 const PARTS: usize = 128;
 
 /// What is left for the checks that are still to finish.
-pub struct Allowance(AtomicUsize);
+pub struct EvidenceBudget(AtomicUsize);
 
-impl Default for Allowance {
+impl Default for EvidenceBudget {
     fn default() -> Self {
         Self(FOR_A_RUN.into())
     }
 }
 
-impl Allowance {
+impl EvidenceBudget {
     /// Packs a result, with as much of its evidence as its share has room for.
     pub fn pack(&self, mut check: CheckResult) -> CheckResult {
         let share = self.0.load(Ordering::Relaxed) / PARTS;
@@ -77,10 +77,11 @@ mod tests {
         let step = json!({"atMs": 0, "phase": "experiment", "type": "watch-event", "watch": 0, "event": event});
         let mut check = Results::of_one("gc::a", Outcome::Pass).checks.remove(0);
         check.evidence = serde_json::from_value(json!([step])).unwrap();
-        let allowance = Allowance((PARTS * 11_000).into());
+        let evidence_budget = EvidenceBudget((PARTS * 11_000).into());
 
-        let kept: Vec<_> =
-            (0..300).map(|_| json!(allowance.pack(check.clone()).evidence).to_string()).collect();
+        let kept: Vec<_> = (0..300)
+            .map(|_| json!(evidence_budget.pack(check.clone()).evidence).to_string())
+            .collect();
 
         assert_eq!(kept[0].len(), json!([step]).to_string().len());
         assert!(kept[299].contains("too much evidence"), "{}", kept[299]);

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
 
-struct Remnant {
+struct KeptProcess {
     pid: Pid,
     pid_file: PathBuf,
 }
 
-impl Remnant {
+impl KeptProcess {
     fn all_in(folder: &Path) -> Result<Vec<Self>> {
         let files = fs::read_dir(folder.canonicalize()?)?.flatten().map(|entry| entry.path());
         let pid_files =
@@ -38,7 +38,7 @@ impl Remnant {
 }
 
 pub fn ensure_kept_alive(folder: &Path) -> Result<()> {
-    match Remnant::all_in(folder)?.iter().find(|remnant| !remnant.is_running()) {
+    match KeptProcess::all_in(folder)?.iter().find(|process| !process.is_running()) {
         Some(dead) => bail!(
             "{} has died; its log is {}",
             dead.name(),
@@ -49,12 +49,12 @@ pub fn ensure_kept_alive(folder: &Path) -> Result<()> {
 }
 
 pub fn kill_kept(folder: &Path) -> Result<()> {
-    let remnants = Remnant::all_in(folder)?;
-    for remnant in remnants.iter().filter(|remnant| remnant.is_running()) {
-        _ = kill_process(remnant.pid, Signal::KILL);
+    let processes = KeptProcess::all_in(folder)?;
+    for process in processes.iter().filter(|process| process.is_running()) {
+        _ = kill_process(process.pid, Signal::KILL);
     }
     let deadline = Instant::now() + Duration::from_secs(10);
-    while let Some(survivor) = remnants.iter().find(|remnant| remnant.is_running()) {
+    while let Some(survivor) = processes.iter().find(|process| process.is_running()) {
         if Instant::now() > deadline {
             bail!("{} does not end", survivor.name());
         }

@@ -8,28 +8,28 @@ use serde_json::Value;
 
 use super::finalizers;
 use super::finalizers::is_foreign;
-use super::kinds::{Kind, segment};
+use super::kinds::{ListedKind, segment};
 use crate::model::{RUN_LABEL, Resource};
 
 #[derive(Clone, Debug)]
-pub struct Remnant {
+pub struct RunObject {
     pub run: String,
-    pub(super) kind: Kind,
+    pub(super) kind: ListedKind,
     pub(super) namespace: Option<String>,
     pub(super) name: String,
     pub(super) finalizers: Vec<String>,
     /// Other people's finalizers, those in a namespace's spec included.
-    holders: Vec<String>,
+    foreign_finalizers: Vec<String>,
     /// Whether its label names the run too.
     pub(super) is_labelled: bool,
     /// Whether it has been deleted, and is waiting for something.
-    pub(super) is_going: bool,
+    pub(super) is_terminating: bool,
 }
 
-impl Remnant {
+impl RunObject {
     /// An object that `run` is known to have written, and that has not been looked at.
     pub fn at(run: &str, resource: &Resource, namespace: &str, name: &str) -> Self {
-        let kind = Kind {
+        let kind = ListedKind {
             api_version: resource.api_version(),
             plural: resource.plural.to_owned(),
             namespaced: resource.namespaced,
@@ -40,7 +40,11 @@ impl Remnant {
 
     /// `None` for an object that is no run's. The name of a namespace that the user has given says
     /// nothing of its objects, so there only their own names count.
-    pub(super) fn new(kind: &Kind, object: &Value, is_in_a_given_namespace: bool) -> Option<Self> {
+    pub(super) fn new(
+        kind: &ListedKind,
+        object: &Value,
+        is_in_a_given_namespace: bool,
+    ) -> Option<Self> {
         let metadata = &object["metadata"];
         let label = metadata["labels"][RUN_LABEL].as_str().unwrap_or_default();
         let namespace = kind.namespaced && !is_in_a_given_namespace;
@@ -53,22 +57,22 @@ impl Remnant {
         Some(Self { is_labelled: label.starts_with(run), ..Self::of_run(run, kind, object)? })
     }
 
-    pub(super) fn of_run(run: &str, kind: &Kind, object: &Value) -> Option<Self> {
+    pub(super) fn of_run(run: &str, kind: &ListedKind, object: &Value) -> Option<Self> {
         let metadata = &object["metadata"];
         let name = metadata["name"].as_str().filter(|name| !matches!(*name, "" | "." | ".."))?;
         Some(Self::unseen(run, kind, metadata["namespace"].as_str(), name).in_the_state_of(object))
     }
 
-    fn unseen(run: &str, kind: &Kind, namespace: Option<&str>, name: &str) -> Self {
+    fn unseen(run: &str, kind: &ListedKind, namespace: Option<&str>, name: &str) -> Self {
         Self {
             run: run.to_owned(),
             kind: kind.clone(),
             namespace: namespace.filter(|_| kind.namespaced).map(String::from),
             name: name.to_owned(),
             finalizers: Vec::new(),
-            holders: Vec::new(),
+            foreign_finalizers: Vec::new(),
             is_labelled: false,
-            is_going: false,
+            is_terminating: false,
         }
     }
 
@@ -76,11 +80,11 @@ impl Remnant {
         let finalizers = finalizers::names(&object["metadata"]["finalizers"]);
         let mut in_spec = finalizers::names(&object["spec"]["finalizers"]);
         in_spec.retain(|name| self.kind.plural == "namespaces" && name != "kubernetes");
-        let holders = finalizers.iter().chain(&in_spec).filter(|it| is_foreign(it));
+        let foreign_finalizers = finalizers.iter().chain(&in_spec).filter(|it| is_foreign(it));
         Self {
-            holders: holders.cloned().collect(),
+            foreign_finalizers: foreign_finalizers.cloned().collect(),
             finalizers,
-            is_going: object["metadata"]["deletionTimestamp"].is_string(),
+            is_terminating: object["metadata"]["deletionTimestamp"].is_string(),
             ..self
         }
     }
@@ -100,31 +104,31 @@ impl Remnant {
     }
 
     pub(super) fn is_held(&self) -> bool {
-        !self.holders.is_empty()
+        !self.foreign_finalizers.is_empty()
     }
 
     /// Whether it has been deleted, and waits for nobody but Kubernetes.
-    pub fn will_go(&self) -> bool {
-        self.is_going && !self.is_held()
+    pub fn will_disappear(&self) -> bool {
+        self.is_terminating && !self.is_held()
     }
 
     /// Its name, and the finalizers of others that keep it.
-    pub fn with_its_holders(&self) -> String {
-        match self.is_going && self.is_held() {
-            true => format!("{self}, held by {}", self.holders.join(", ")),
+    pub fn describe(&self) -> String {
+        match self.is_terminating && self.is_held() {
+            true => format!("{self}, held by {}", self.foreign_finalizers.join(", ")),
             false => self.to_string(),
         }
     }
 }
 
-impl fmt::Display for Remnant {
+impl fmt::Display for RunObject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.kind.plural, self.name)?;
         self.namespace.iter().try_for_each(|namespace| write!(f, " in {namespace}"))
     }
 }
 
-pub(super) fn describe(kind: &Kind, metadata: &Value) -> String {
+pub(super) fn describe(kind: &ListedKind, metadata: &Value) -> String {
     let namespace = metadata["namespace"].as_str().map(|it| format!(" in {it}"));
     let name = metadata["name"].as_str().unwrap_or_default();
     format!("{}/{name}{}", kind.plural, namespace.unwrap_or_default())
@@ -179,11 +183,11 @@ mod tests {
 
     #[test]
     fn an_object_goes_by_its_own_name_first_and_a_bare_name_needs_the_label() {
-        let kind = Remnant::at("", &CONFIG_MAPS, "", "").kind;
+        let kind = RunObject::at("", &CONFIG_MAPS, "", "").kind;
         let run_of = |namespace: &str, name: &str, label: &str, is_given| {
             let metadata =
                 json!({"namespace": namespace, "name": name, "labels": {RUN_LABEL: label}});
-            Remnant::new(&kind, &json!({"metadata": metadata}), is_given).map(|it| it.run)
+            RunObject::new(&kind, &json!({"metadata": metadata}), is_given).map(|it| it.run)
         };
         let ours = Some("bcdfgh".to_owned());
 

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::SetOnce;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{Endpoint, Login, Source};
+use super::{CredentialSource, Endpoint, Login};
 use crate::wire::ClientFailure;
 
 /// Credentials are renewed this long before they expire, or halfway there if that is later.
@@ -22,7 +22,7 @@ const TOKEN_FILE_PERIOD: Duration = Duration::from_secs(60);
 const PAUSES: [u64; 4] = [1, 2, 4, 8];
 
 /// One user's dealings with one server.
-pub struct Session {
+pub struct Authenticator {
     endpoint: Endpoint,
     current: Mutex<Current>,
     /// Held while credentials are being fetched.
@@ -38,7 +38,7 @@ struct Current {
     renew_at: Option<Instant>,
 }
 
-impl Session {
+impl Authenticator {
     pub fn new(endpoint: Endpoint) -> Result<Self> {
         let failure = Arc::default();
         let login = Arc::new(Login::new(&endpoint, &failure)?);
@@ -57,9 +57,9 @@ impl Session {
         let current = self.current().clone();
         if current.is_due() {
             if let Ok(turn) = Arc::clone(&self.turn).try_lock_owned() {
-                let session = Arc::clone(self);
+                let auth = Arc::clone(self);
                 tokio::spawn(async move {
-                    session.renew_if_due().await;
+                    auth.renew_if_due().await;
                     drop(turn);
                 });
             }
@@ -77,8 +77,8 @@ impl Session {
             return Ok(false);
         }
         // A task, so that a caller that gives up does not kill a plugin that others wait for.
-        let session = Arc::clone(self);
-        _ = tokio::spawn(async move { session.recover().await }).await;
+        let auth = Arc::clone(self);
+        _ = tokio::spawn(async move { auth.recover().await }).await;
         self.ensure_not_lost().map(|()| true)
     }
 
@@ -114,7 +114,7 @@ impl Session {
             }
             let (why, pause) = match (renewal, &self.endpoint.source) {
                 // Each try might open a browser.
-                (Err(error), Some(Source::Plugin(_))) => (format!("{error:#}"), None),
+                (Err(error), Some(CredentialSource::Plugin(_))) => (format!("{error:#}"), None),
                 (Err(error), _) => (format!("{error:#}"), pauses.next()),
                 (Ok(_), Some(source)) => (format!("{source} has no better"), pauses.next()),
                 (Ok(_), None) => ("the kubeconfig has no others".to_owned(), pauses.next()),
@@ -154,7 +154,7 @@ impl Session {
 impl Current {
     fn new(login: Arc<Login>, endpoint: &Endpoint) -> Self {
         let wait = match endpoint.source {
-            Some(Source::TokenFile(_)) => Some(TOKEN_FILE_PERIOD),
+            Some(CredentialSource::TokenFile(_)) => Some(TOKEN_FILE_PERIOD),
             _ => login.time_left().map(time_until_renewal),
         };
         let fetched = Instant::now();

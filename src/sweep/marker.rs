@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::Heartbeat;
 use super::kinds::segment;
-use super::remnant::bare_name;
+use super::object::bare_name;
 use crate::model::RUN_LABEL;
 use crate::wire::Client;
 
@@ -19,7 +19,7 @@ use crate::wire::Client;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Dropping it stops the beats, and leaves the silent heartbeat for `clean` to find.
-pub struct Presence {
+pub struct RunMarker {
     client: Client,
     /// The namespace that was made for it, if one was.
     pub namespace: Option<String>,
@@ -31,10 +31,10 @@ pub struct Presence {
     beating: JoinSet<()>,
 }
 
-impl Presence {
+impl RunMarker {
     /// Does what the server allows. `shared` is the namespace that the run is confined to.
-    pub async fn announce(client: &Client, run: &str, shared: Option<&str>) -> Self {
-        let mut presence = Self {
+    pub async fn create(client: &Client, run: &str, shared: Option<&str>) -> Self {
+        let mut marker = Self {
             client: client.clone(),
             namespace: None,
             path: None,
@@ -42,12 +42,12 @@ impl Presence {
             heartbeat: None,
             beating: JoinSet::new(),
         };
-        _ = timeout(PATIENCE, presence.create(run, shared)).await;
-        presence
+        _ = timeout(PATIENCE, marker.create_objects(run, shared)).await;
+        marker
     }
 
     /// Each object is noted first, because a request may take effect and never be answered.
-    async fn create(&mut self, run: &str, shared: Option<&str>) -> Result<()> {
+    async fn create_objects(&mut self, run: &str, shared: Option<&str>) -> Result<()> {
         let name = bare_name(run);
         let metadata = json!({"name": name, "labels": {RUN_LABEL: run}});
         let manifest = |kind| json!({"apiVersion": "v1", "kind": kind, "metadata": metadata});
@@ -78,7 +78,7 @@ impl Presence {
         Ok(())
     }
 
-    pub async fn withdraw(mut self) {
+    pub async fn remove(mut self) {
         self.beating.abort_all();
         let namespace = self.namespace.as_ref().map(|name| format!("/api/v1/namespaces/{name}"));
         let removal = async {

@@ -40,12 +40,12 @@ impl Weight {
 
 /// What has been built so far, from one file or from several.
 #[derive(Default)]
-pub struct Allowance {
+pub struct SizeBudget {
     values: usize,
     bytes: usize,
 }
 
-impl Allowance {
+impl SizeBudget {
     /// Makes room for something that is about to be built inside `depth` maps and lists.
     pub(super) fn spend(
         &mut self,
