@@ -6,9 +6,8 @@ use anyhow::Result;
 use console::style;
 use serde_json::{Value, json};
 
-use super::Suites;
 use super::job::SampleFlag;
-use super::{Exit, print};
+use super::{Exit, Suites, print};
 use crate::harness::Check;
 use crate::model::Prefix;
 use crate::target::Profile;
@@ -85,30 +84,23 @@ fn facts(check: &Check) -> Vec<(&'static str, String)> {
     let needs: Vec<_> = check.needs.iter().map(ToString::to_string).collect();
     let bugs = check.known_bugs.iter().filter(|bug| bug.is_about(check));
 
-    let mut facts = vec![("basis", basis)];
-    facts.extend((!needs.is_empty()).then(|| ("needs", needs.join(", "))));
-    facts.extend(check.proves.map(|capability| ("canary for", capability.to_string())));
-    facts.extend(check.releases.map(|releases| ("releases", releases.to_string())));
     let profile = check.profile();
-    facts.extend(
-        (profile != Profile::Default)
-            .then(|| ("profile", format!("runs with --profile {profile}"))),
-    );
-    facts.extend(
-        (!check.collected.is_empty()).then(|| ("slow", "except on the local cluster".to_owned())),
-    );
-    facts.extend(check.slow.then(|| ("slow", "runs with --slow".to_owned())));
-    facts.extend(
-        check.disruptive.then(|| {
-            ("disruptive", "runs on a cluster of yours only with --disruptive".to_owned())
-        }),
-    );
-    facts.extend(bugs.map(|bug| {
-        (
-            "known bug",
-            format!("{} ({}) {}", bug.summary, bug.releases, bug.link.unwrap_or_default()),
-        )
-    }));
+    let text = |applies: bool, text: &str| applies.then(|| text.to_owned());
+    let facts = [
+        ("basis", Some(basis)),
+        ("needs", text(!needs.is_empty(), &needs.join(", "))),
+        ("canary for", check.proves.map(|capability| capability.to_string())),
+        ("releases", check.releases.map(|releases| releases.to_string())),
+        ("profile", text(profile != Profile::Default, &format!("runs with --profile {profile}"))),
+        ("slow", text(!check.collected.is_empty(), "except on the local cluster")),
+        ("slow", text(check.slow, "runs with --slow")),
+        ("disruptive", text(check.disruptive, "runs on a cluster of yours only with --disruptive")),
+    ];
+    let mut facts = Vec::from_iter(facts.into_iter().filter_map(|(label, it)| Some((label, it?))));
+    for bug in bugs {
+        let link = bug.link.unwrap_or_default();
+        facts.push(("known bug", format!("{} ({}) {link}", bug.summary, bug.releases)));
+    }
     facts.extend(check.code.map(|code| ("code", format!("{}:{}", code.file, code.line))));
     facts
 }

@@ -2,12 +2,11 @@
 
 use anyhow::Result;
 
-use super::Suites;
 use super::new_cluster::NewCluster;
-use super::{Exit, interrupt, new_cluster, print};
+use super::{Exit, Suites, interrupt, new_cluster, print};
 use crate::cluster::kept::{Kept, Name};
 use crate::system::process::command_line;
-use crate::system::terminal;
+use crate::system::terminal::{self, printable};
 use crate::target::releases::Wanted;
 
 #[derive(clap::Subcommand)]
@@ -34,11 +33,8 @@ pub enum Command {
 pub async fn run(command: Command, suites: &Suites) -> Result<Exit> {
     match command {
         Command::Up { name, kubernetes, cluster } => {
-            let spec = cluster.spec(
-                kubernetes.as_ref(),
-                super::out::DEFAULT.as_ref(),
-                suites.built_in().all_components(),
-            );
+            let components = suites.built_in().all_components();
+            let spec = cluster.spec(kubernetes.as_ref(), super::out::DEFAULT.as_ref(), components);
             let up = async { Kept::up(name, &spec.await?).await };
             let Some(kept) = interrupt::listen()?.run_until_cancelled(up).await else {
                 return Ok(Exit::Interrupted);
@@ -51,11 +47,7 @@ pub async fn run(command: Command, suites: &Suites) -> Result<Exit> {
                 let provider =
                     kept.access().map_or("-".to_owned(), |access| access.provider.to_string());
                 let version = kept.live_version().await.unwrap_or("(not answering)".to_owned());
-                print(&format!(
-                    "{:30} {provider:8} {}\n",
-                    kept.name,
-                    terminal::printable(&version)
-                ))?;
+                print(&format!("{:30} {provider:8} {}\n", kept.name, printable(&version)))?;
             }
         }
         Command::Down { name } => {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use url::Url;
 
 use crate::cluster::existing::{Address, Destination};
+use crate::system::is_dns_label;
 use crate::system::usage::usage;
 
 #[derive(clap::Args)]
@@ -55,11 +56,7 @@ pub fn web_address(flag: &str, text: &str) -> Result<Url> {
 }
 
 fn namespace(text: &str) -> Result<String, &'static str> {
-    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let is_label = (1..=63).contains(&text.len())
-        && text.chars().all(is_allowed)
-        && text.trim_matches('-') == text;
-    is_label
+    is_dns_label(text, 63)
         .then(|| text.to_owned())
         .ok_or("expected up to 63 lower-case letters, digits and hyphens")
 }

@@ -1,4 +1,4 @@
-//! Ctrl-C, and its like from a supervisor or a closing terminal.
+//! Handles Ctrl-C, SIGTERM and SIGHUP.
 
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};

@@ -10,13 +10,11 @@ use tokio_util::sync::CancellationToken;
 use super::new_cluster::NewCluster;
 use super::out::Outputs;
 use super::summary::Summary;
-use super::{Exit, interrupt, job, new_cluster, out, print, report_error};
-use super::{Suites, progress};
+use super::{Exit, Suites, interrupt, job, new_cluster, out, print, progress, report_error};
 use crate::model::Results;
 use crate::report;
 use crate::run::{FinishedJob, Job, Source};
-use crate::target::releases;
-use crate::target::releases::Wanted;
+use crate::target::releases::{self, Wanted};
 
 /// A control plane keeps about this many processors busy while it is being tested.
 const CPUS_PER_CLUSTER: usize = 2;

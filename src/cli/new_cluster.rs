@@ -136,9 +136,7 @@ impl NewCluster {
             store: self.store()?,
             etcd_binary: self.etcd_binary.clone(),
             apiserver_flags: self.apiserver_flag.clone(),
-            profile: Profile::Default,
-            components: RequiredComponents::default(),
-            durable: false,
+            ..local::Options::default()
         })
     }
 

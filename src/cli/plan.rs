@@ -5,14 +5,12 @@ use std::fmt::{self, Formatter};
 
 use anyhow::Result;
 
-use super::{Exit, print, target};
-use super::{Suites, out};
+use super::{Exit, Suites, out, print, target};
 use crate::harness::Check;
 use crate::model::footprint::Level;
 use crate::model::{Capability, RUN_LABEL, footprint};
 use crate::run;
-use crate::run::Preview;
-use crate::run::{Job, Session};
+use crate::run::{Job, Preview, Session};
 use crate::system::terminal::printable;
 use crate::system::words::counted;
 use crate::target::Target;
@@ -91,14 +89,8 @@ impl Plan<'_> {
     }
 
     fn may_create(&self, resource: &str) -> bool {
-        let is_needed = |capability| {
-            let needs = |check: &Check| check.capabilities().any(|it| it == capability);
-            self.preview.admitted.iter().any(needs)
-        };
-        match resource {
-            "customresourcedefinitions" => is_needed(Capability::Crds),
-            _ => true,
-        }
+        let needs_crds = |check: &Check| check.capabilities().any(|it| it == Capability::Crds);
+        resource != "customresourcedefinitions" || self.preview.admitted.iter().any(needs_crds)
     }
 }
 
@@ -112,12 +104,8 @@ fn kinds(
     for (group, mut resources) in footprint::by_group(entries) {
         resources.retain(|resource| is_wanted(resource));
         if !resources.is_empty() {
-            writeln!(
-                f,
-                "    {}: {}",
-                if group.is_empty() { "core" } else { group },
-                resources.join(", ")
-            )?;
+            let group = if group.is_empty() { "core" } else { group };
+            writeln!(f, "    {group}: {}", resources.join(", "))?;
         }
     }
     Ok(())

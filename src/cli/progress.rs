@@ -1,4 +1,4 @@
-//! Checks going by: a bar on a terminal, and a line for each anywhere else.
+//! Shows a run's progress: a bar on a terminal, and a line for each check anywhere else.
 
 use anyhow::Result;
 use console::Style;
@@ -9,8 +9,7 @@ use super::rerun;
 use crate::model::{CheckResult, Outcome};
 use crate::run::{FinishedJob, Job, Source};
 use crate::system::terminal;
-use crate::system::words::counted;
-use crate::system::words::seconds;
+use crate::system::words::{counted, seconds};
 use crate::target::Target;
 use crate::target::releases::Wanted;
 
@@ -20,7 +19,7 @@ struct Progress {
     release: Option<String>,
 }
 
-/// Runs a job while its checks go by, and says how to run again each that went wrong.
+/// Runs a job, shows its progress, and adds a rerun command to each check that went wrong.
 ///
 /// `one_of_many` is the release, if the command line named several.
 pub async fn show(
@@ -54,7 +53,7 @@ impl Progress {
     fn finished(&self, check: &CheckResult) {
         self.bar.inc(1);
         self.bar.set_message(check.id.to_string());
-        // On a terminal, only what went wrong stays on the filter.
+        // On a terminal, only what went wrong stays on the screen.
         if !terminal::is_live() || check.outcome.needs_attention() {
             let time = check.was_started().then(|| format!(" ({})", seconds(check.duration_ms)));
             let release = self.release.as_ref().map(|release| format!("{release} "));

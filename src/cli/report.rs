@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Suites;
 use super::out::Outputs;
-use super::{Exit, out, print};
+use super::{Exit, Suites, out, print};
 use crate::model::results;
 use crate::report;
 use crate::system::files;

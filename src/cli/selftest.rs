@@ -1,4 +1,4 @@
-//! `kubesem selftest`: faults and mutations, and both directions of what came of them.
+//! `kubesem selftest`: prints which checks caught each fault, and what each check caught.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use console::style;
 
-use super::Suites;
 use super::new_cluster::NewCluster;
 use super::out::Outputs;
-use super::{Exit, interrupt, new_cluster, out, print, summary};
+use super::{Exit, Suites, interrupt, new_cluster, out, print, summary};
 use crate::model::Prefix;
 use crate::report;
 use crate::report::selftest::SelftestResults;
@@ -55,11 +54,8 @@ pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     let mut sources = BTreeMap::new();
     for profile in selftest.profiles() {
         let spec = new.spec(kubernetes.as_ref(), out, catalogue.all_components()).await?;
-        let is_needed = profile != Profile::Default;
-        sources.insert(
-            profile,
-            Source::Throwaway(if is_needed { spec.with_profile(profile) } else { spec }),
-        );
+        let spec = if profile == Profile::Default { spec } else { spec.with_profile(profile) };
+        sources.insert(profile, Source::Throwaway(spec));
     }
     if sources.is_empty() {
         return Err(usage!("no fault is tried on that selection; leave out --only"));

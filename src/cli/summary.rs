@@ -1,6 +1,6 @@
 //! What a run prints when it ends: the failures in full, what did not run, and the tally.
 //!
-//! No list is printed at any length. The reports have them whole.
+//! Long lists are cut short here. The reports have them whole.
 
 use std::fmt::{self, Formatter};
 use std::path::Path;
@@ -38,12 +38,8 @@ impl fmt::Display for Summary<'_> {
 
         writeln!(f)?;
         let red = Style::new().red();
-        list(
-            f,
-            red.clone().bold().apply_to("root cause:"),
-            results.causes().iter().map(cause),
-            MOST_ITEMS,
-        )?;
+        let label = red.clone().bold().apply_to("root cause:");
+        list(f, label, results.causes().iter().map(cause), MOST_ITEMS)?;
         for outcome in [Outcome::Error, Outcome::Blocked, Outcome::Skipped] {
             self.not_started(f, outcome)?;
         }
@@ -131,7 +127,7 @@ pub fn shortened(
 }
 
 fn item(text: &str) -> String {
-    // Half of a credential would no longer be known for one.
+    // Hide secrets before truncating, since half of one would not be recognised.
     let text = printable(&secrets::hide(text));
     console::truncate_str(&text, LONGEST_ITEM, "… (cut)").into_owned()
 }
@@ -152,11 +148,8 @@ fn failure(f: &mut Formatter<'_>, check: &CheckResult) -> fmt::Result {
     let heading = style_of(check.outcome).bold().apply_to(check.outcome.to_string().to_uppercase());
     writeln!(f, "\n{heading} {}", style(&check.id).bold())?;
     writeln!(f, "  rule:   {}", check.statement)?;
-    writeln!(
-        f,
-        "  source: {}",
-        check.source.as_deref().unwrap_or("observed upstream; nothing promises it")
-    )?;
+    let source = check.source.as_deref().unwrap_or("observed upstream; nothing promises it");
+    writeln!(f, "  source: {source}")?;
     if let (Some(message), Some(_)) = (&check.message, &check.missed) {
         writeln!(f, "  {}", printable(message))?;
     }

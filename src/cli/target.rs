@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use semver::Version;
 
-use super::Suites;
 use super::connection::{Connection, web_address};
-use super::new_cluster;
 use super::new_cluster::NewCluster;
+use super::{Suites, new_cluster};
 use crate::cluster::existing::Destination;
 use crate::cluster::kept::Name;
 use crate::cluster::{ClusterSpec, RequiredComponents, existing};
@@ -134,11 +133,7 @@ impl Existing {
             _ => Ok(Some(EtcdAccess {
                 url: url.origin().ascii_serialization(),
                 tls,
-                prefix: self
-                    .etcd_prefix
-                    .as_deref()
-                    .unwrap_or(EtcdAccess::DEFAULT_PREFIX)
-                    .to_owned(),
+                prefix: self.etcd_prefix.clone().unwrap_or(EtcdAccess::DEFAULT_PREFIX.into()),
             })),
         }
     }

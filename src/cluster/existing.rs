@@ -28,11 +28,10 @@ pub struct Options {
     pub webhook: Option<WebhookRoute>,
 }
 
-/// How to get to it, and how far in.
+/// The address of the cluster, and the namespace that kubesem is confined to there.
 #[derive(Clone)]
 pub struct Destination {
     pub address: Address,
-    /// The one namespace to stay in.
     pub namespace: Option<String>,
 }
 

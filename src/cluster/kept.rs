@@ -10,12 +10,10 @@ use std::str::FromStr;
 use anyhow::{Context as _, Result};
 
 use super::{ClusterSpec, local};
-use crate::system;
-use crate::system::files;
 use crate::system::usage::{nearest, usage};
-use crate::target::KindCluster;
+use crate::system::{self, files};
 use crate::target::probe::Server;
-use crate::target::{Access, Ownership, Target};
+use crate::target::{Access, KindCluster, Ownership, Target};
 
 const ACCESS_FILE: &str = "access.json";
 
@@ -33,11 +31,7 @@ impl FromStr for Name {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        let is_valid = (1..=30).contains(&text.len())
-            && text.chars().all(is_allowed)
-            && text.trim_matches('-') == text;
-        is_valid
+        system::is_dns_label(text, 30)
             .then(|| Self(text.to_owned()))
             .ok_or("a name is up to 30 lower-case letters, digits and inner hyphens")
     }

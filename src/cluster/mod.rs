@@ -1,4 +1,5 @@
-//! Where a target comes from. Each provider ends in an [`Access`], and is not heard of again.
+//! The providers of clusters. Each produces an [`Access`], which is all that higher layers see of
+//! it.
 
 mod binaries;
 mod components;
@@ -15,12 +16,10 @@ use anyhow::Result;
 
 pub use self::components::RequiredComponents;
 use crate::system::scratch::Scratch;
-use crate::target::Access;
-use crate::target::KindCluster;
-use crate::target::Ownership;
 use crate::target::profile::Profile;
+use crate::target::{Access, KindCluster, Ownership};
 
-/// They change how soon controllers act, and nothing else.
+/// These flags make controllers act sooner, and change nothing else.
 const CONTROLLER_MANAGER_FLAGS: &[&str] = &[
     // At the default rate, every check would queue behind the others' new namespaces.
     "--kube-api-qps=1000",
@@ -51,7 +50,7 @@ impl ClusterSpec {
         self
     }
 
-    /// The same cluster, less what is not in `demand`. kind cannot leave anything out.
+    /// The same cluster with only these `components`. A kind cluster always has them all.
     pub fn with_components(mut self, components: RequiredComponents) -> Self {
         if let Self::Local(options) = &mut self {
             options.components = components;
@@ -89,7 +88,8 @@ impl Booted {
     }
 }
 
-/// Sweeps away what killed runs left, and makes the private folder of this one.
+/// Deletes the folders and kind clusters that killed runs left, and creates this run's private
+/// folder.
 pub fn workspace() -> Result<Scratch> {
     for folder in Scratch::abandoned(&env::temp_dir()) {
         KindCluster::of(folder.path()).iter().for_each(KindCluster::remove);

@@ -17,7 +17,7 @@ const COMPACTION: &str = "--etcd-compaction-interval";
 pub struct OwnStore {
     pub url: String,
     pub tls: EtcdTls,
-    /// Compaction reaches every key in a store, whoever's it is.
+    /// Compaction affects every key in the store, not only kubesem's.
     pub may_compact: bool,
 }
 
@@ -29,12 +29,12 @@ pub struct StorePrefix {
 }
 
 impl OwnStore {
-    /// Makes room for an API server that has these extra `flags`.
+    /// Picks an unused key prefix for an API server that has these extra `flags`.
     pub async fn reserve_prefix(&self, flags: &[String]) -> Result<StorePrefix> {
         self.ensure_no_clash(flags)?;
         let prefix = format!("/kubesem-{}", random_id());
         let access = EtcdAccess { url: self.url.clone(), tls: self.tls.clone(), prefix };
-        // An API server would try for a long time, and say little.
+        // Fail early: an API server would retry for a long time, and explain little.
         Etcd::connect(&access).await.context("cannot use the --store")?;
         terminal::status("Storing", format!("under {}/ in {}", access.prefix, access.url));
 
@@ -44,11 +44,9 @@ impl OwnStore {
             format!("--etcd-servers={}", self.url),
             format!("--etcd-prefix={}", access.prefix),
         ];
-        flags.extend(
-            files
-                .into_iter()
-                .filter_map(|(name, it)| Some(format!("--etcd-{name}={}", it?.display()))),
-        );
+        for (name, path) in files {
+            flags.extend(path.map(|path| format!("--etcd-{name}={}", path.display())));
+        }
         flags.extend((!self.may_compact).then(|| format!("{COMPACTION}=0")));
         Ok(StorePrefix { access, flags })
     }

@@ -7,7 +7,7 @@ use super::format::{
     Answer, Event, Freshness, Header, Micros, OpId, Page, Request, Side, State, Stored, Version,
 };
 
-/// The end of what never ended.
+/// The end time of a call or a fault that never ended.
 pub const NEVER: Micros = Micros::MAX;
 
 pub struct History {
@@ -70,7 +70,7 @@ pub struct Watch<'h> {
     pub stream: &'h Stream,
 }
 
-/// Something in a history that a violation can point at.
+/// A reference to an entry of a history, as evidence for a violation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Citation {
     Op(OpId),

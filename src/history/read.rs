@@ -12,8 +12,7 @@ use super::format::{
     Answer, Call, Entry, FORMAT_VERSION, Header, Line, Micros, OpId, Request, SLOTS,
 };
 use super::model::{History, NEVER, Op, Outage, Stream};
-use crate::system::input;
-use crate::system::input::Limit;
+use crate::system::input::{self, Limit};
 
 /// Some 150 million operations, which few machines have the memory to judge.
 const LIMIT: Limit = Limit { of: "a history", mebibytes: 64 << 10 };

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::format::{Answer, Call, Entry, Event, Header, Line, Micros, OpId};
 
-/// The one pen that all clients write with, so that the order of lines is the order of time.
+/// All clients write through one lock, so that the order of lines is the order of time.
 pub struct Recorder {
     path: PathBuf,
     started: Instant,

@@ -1,21 +1,21 @@
-//! Telling kubesem's own trouble from the server's fault.
+//! Tells a failure on kubesem's side from a fault of the server.
 
 use crate::harness::{Context, Stop};
 use crate::model::Action;
 use crate::system::open_files;
 use crate::wire::ClientFailure;
 
-/// Puts a [`ClientFailure`] or a [`CredentialsLapsed`] in the place of an `ending` that may have come of it. There had
-/// been `lapses` when the check started.
+/// Replaces `ending` with a [`ClientFailure`] or [`Stop::CredentialsLapsed`] if one may have caused
+/// it. `lapses` is the client's count from when the check started.
 pub async fn blame(ending: Stop, cx: &Context, lapses: usize) -> Stop {
     let client = &cx.target.client;
-    // kubectl has the same credentials, and is refused out of the client's sight.
+    // kubectl uses the same credentials, but the client does not see its 401s, so test them here.
     let has_kubectl_failed = cx.target.access.kubectl.is_some()
         && cx.journal.steps().iter().any(|step| is_a_failed_command(&step.action));
     if has_kubectl_failed && let Ok(login) = client.login().await {
         _ = client.had_lapsed(&login, 401).await;
     }
-    // Set-up may have spent its patience on waiting for the renewal.
+    // Set-up may have timed out while waiting for the renewal.
     let has_waited = matches!(&ending, Stop::Blocked { missed, .. } if missed.waited_ms.is_some());
 
     match (client.failure(), &ending) {

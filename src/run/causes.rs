@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::symptom::{Answer, Symptom};
 use crate::model::{Capability, CheckId, CheckResult, Feature, Operation, Outcome, Verb};
 
-/// Fewer checks than this speak for themselves.
+/// A root cause needs at least this many checks with the same symptom.
 const FEWEST: usize = 3;
 
 /// These show that a request was understood, and judged on its merits.
@@ -45,7 +45,7 @@ pub fn trace(
     }
 }
 
-/// What needs a capability shares the cause of its canary, which may go deeper.
+/// Gives the checks that a failed canary blocked the same root cause as the canary.
 fn blame_canary(checks: &mut [CheckResult], capability: Capability, canary: &CheckId) {
     let is_dependant =
         |check: &CheckResult| check.outcome == Outcome::Blocked && check.missing == [capability];

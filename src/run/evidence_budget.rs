@@ -11,7 +11,7 @@ use crate::system::json::weight;
 /// In bytes of a results file. A full run on a sound server takes about a third.
 const FOR_A_RUN: usize = 128 << 20;
 
-/// A check may take one of so many parts of what is left, so something is always left.
+/// A check may use 1/`PARTS` of what is left, so the budget never runs out.
 const PARTS: usize = 128;
 
 /// What is left for the checks that are still to finish.
@@ -40,7 +40,8 @@ impl EvidenceBudget {
     }
 }
 
-/// Of all that a server has a say in. Only the steps are packed, and written without indentation.
+/// The size of the parts of a result that the server controls. Only the steps are packed, so the
+/// rest is measured with its indentation.
 fn size(check: &CheckResult) -> usize {
     let answers = json!([[[check.missed, check.observations, check.message]]]);
     check.evidence.size() + format!("{answers:#}").len().max(weight(&answers))

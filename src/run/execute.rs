@@ -10,8 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::blame::blame;
 use super::conclude::conclude;
 use super::wait_budget::WaitBudget;
-use crate::harness::Unsent;
-use crate::harness::{Check, Context, Journal, Stop, Verdict};
+use crate::harness::{Check, Context, Journal, Stop, Unsent, Verdict};
 use crate::model::{CheckResult, Phase};
 use crate::system::words::millis;
 use crate::wire::{ClientFailure, CredentialsLapsed, TooLarge};
@@ -56,7 +55,7 @@ pub async fn execute(
 
     let (verdict, cause) = match verdict {
         Some(Err(Stop::ClientFailed(failure))) => {
-            // It is said once. The other checks that it caught have nothing to add.
+            // Only the first check to notice reports it. The others get no result.
             let cause = format!("The run ended early: {failure}.");
             let verdict = (!stop.is_cancelled()).then(|| Err(failure.into()));
             stop.cancel();
@@ -68,15 +67,13 @@ pub async fn execute(
         Some(Err(ending)) if could_be_an_outage(&ending) => {
             match stop.run_until_cancelled(outage(&cx)).await {
                 Some(None) => (Some(Err(ending)), None),
-                // It is said once. The other checks that it caught have nothing to add.
+                // Here too, only the first check to notice reports it.
                 Some(Some(outage)) if cx.shared.health.note_loss() => {
                     stop.cancel();
                     let cause =
                         format!("The server stopped answering ({outage}), so the run ended early.");
-                    (
-                        Some(Err(outage.context("the API server has stopped answering").into())),
-                        Some(cause),
-                    )
+                    let error = outage.context("the API server has stopped answering");
+                    (Some(Err(error.into())), Some(cause))
                 }
                 _ => (None, None),
             }
@@ -145,8 +142,8 @@ fn could_be_an_outage(ending: &Stop) -> bool {
     matches!(ending, Stop::Missed(_) | Stop::Blocked { .. } | Stop::Error(_))
 }
 
-/// How the server shows that it is gone, if it is. A cut watch or a failed kubectl is the server's
-/// fault only if it is still there.
+/// The error that shows the server to be down, if it is. A cut watch or a failed kubectl counts
+/// against the server only while it is up.
 async fn outage(cx: &Context) -> Option<anyhow::Error> {
     if cx.target.is_throwaway() {
         sleep(TIME_TO_NOTICE_A_DEATH).await;

@@ -1,4 +1,4 @@
-//! Whether a check may start.
+//! Decides whether a check may start, or is skipped or blocked.
 
 use std::collections::BTreeMap;
 
@@ -10,13 +10,14 @@ use crate::target::Target;
 pub struct Gate<'a> {
     target: &'a Target,
     settings: &'a Settings,
-    /// The canaries that did not survive, by what they were to prove.
+    /// The canaries that did not pass, by the capability that each tests.
     pub failed_canaries: BTreeMap<Capability, CheckId>,
     /// Why the server cannot call this process, in its own words.
     pub webhook_obstacle: Option<String>,
 }
 
-/// What a run in one namespace has no right to, or could not keep from seeing its neighbours.
+/// A run confined to one namespace lacks permission for these, or would see other tenants' objects
+/// through them.
 const BEYOND_A_NAMESPACE: [Capability; 5] = [
     Capability::Crds,
     Capability::Webhook,
@@ -91,10 +92,8 @@ impl<'a> Gate<'a> {
     fn why_skipped(&self, check: &Check) -> Option<(SkipReason, String)> {
         match (check.releases, &self.target.release) {
             (Some(releases), Some(release)) if !releases.contains(release) => {
-                return Some((
-                    SkipReason::Version,
-                    format!("Holds only on Kubernetes {releases}."),
-                ));
+                let message = format!("Holds only on Kubernetes {releases}.");
+                return Some((SkipReason::Version, message));
             }
             (Some(_), None) => {
                 let message = "Depends on the release, which the server does not give. State it with `--server-version`.";
@@ -117,10 +116,8 @@ impl<'a> Gate<'a> {
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
         if check.slow && !self.settings.slow {
-            return Some((
-                SkipReason::Slow,
-                "Waits for a long time. Run it with `--slow`.".to_owned(),
-            ));
+            let message = "Waits for a long time. Run it with `--slow`.";
+            return Some((SkipReason::Slow, message.to_owned()));
         }
         if check.disruptive && !self.settings.disruptive && !self.target.is_ours() {
             let message = "Disturbs other users of the cluster. Allow that with `--disruptive`.";

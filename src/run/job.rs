@@ -42,8 +42,8 @@ pub struct FinishedJob {
 }
 
 impl Job {
-    /// `on_round` gives what is to be shown each result of a round. `None` if the job was
-    /// interrupted before it had a cluster.
+    /// `on_round` is called as each round starts, and returns the callback for that round's
+    /// results. Returns `None` if the job was interrupted before it had a cluster.
     pub async fn run<F: Fn(&CheckResult) + Sync>(
         &self,
         source: &Source,
@@ -81,7 +81,7 @@ impl Job {
         Ok(Some(FinishedJob { results, death, kept }))
     }
 
-    /// Its results, and why the cluster died, if it did.
+    /// Runs the checks once. Also returns why the cluster died, if it did.
     async fn round<F: Fn(&CheckResult) + Sync>(
         &self,
         session: &mut Session,
@@ -90,7 +90,8 @@ impl Job {
     ) -> (Results, Option<anyhow::Error>) {
         let (target, stop) = (Arc::clone(&session.target), interrupted.child_token());
         let (show, release) = (on_round(&target), target.release.clone());
-        // Each round is excused by itself, so that an expected answer hides no other round's.
+        // Apply the baseline to each round separately, so that an expected failure in one does not
+        // hide an unexpected failure in another.
         let excuse = |check: &mut CheckResult| {
             self.baseline.iter().for_each(|baseline| baseline.excuse(check, release.as_ref()));
         };
@@ -125,7 +126,7 @@ impl Job {
 pub fn components_for(checks: &[Check], waived: &BTreeSet<Capability>) -> RequiredComponents {
     let checks = || checks.iter().filter(|it| !it.capabilities().any(|it| waived.contains(&it)));
     let needs = |need| checks().any(|check| check.capabilities().any(|it| it == need));
-    // Nobody can say what a kind of the user's relies on.
+    // A kind of the user's may rely on any component.
     let scheduler = checks().any(Check::is_on_a_sample) || needs(Capability::Scheduler);
     RequiredComponents {
         // The scheduler's canary may need it.

@@ -11,12 +11,12 @@ const PODS_AT_ONCE: usize = 8;
 /// Checks that run together. The lanes follow one another in this order, but for the slow one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
-    /// They decide whether others are blocked.
+    /// Canaries run first, because they decide whether other checks are blocked.
     Canary,
-    /// They do little but wait, so they all start at once, beside the next two lanes.
+    /// Slow checks mostly wait, so they all start at once, beside the next two lanes.
     Slow,
     Api,
-    /// They measure what a kubelet does in time, so they wait for the API's load to pass.
+    /// Node checks time a kubelet, so they start after the load of the API checks has passed.
     Node,
     /// Each has the cluster to itself.
     Disruptive,

@@ -1,4 +1,5 @@
-//! What a run does on arriving at a cluster that outlives it, and on leaving.
+//! The start and the end of a run: its id and heartbeat, and the removal of what its checks left
+//! behind.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,10 +8,8 @@ use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::reach;
-use crate::harness::Context;
-use crate::harness::Shared;
-use crate::sweep;
-use crate::sweep::{Heartbeat, RunMarker, RunObject, Sweep};
+use crate::harness::{Context, Shared};
+use crate::sweep::{self, Heartbeat, RunMarker, RunObject, Sweep};
 use crate::system::random_id;
 use crate::target::Target;
 
@@ -58,8 +57,9 @@ impl RunLease {
         reach::obstacle(&cx.target.client, route, &cx.scope.run, namespace).await
     }
 
-    /// Whether someone is removing the run's objects, so that what went wrong since is not the
-    /// server's fault. After a miss, the server is asked. Otherwise the last beat's answer will do.
+    /// Whether `clean` is removing the run's objects, so that failures since then are not the
+    /// server's fault. After a failed check the heartbeat is read again. Otherwise the last beat's
+    /// answer will do.
     pub async fn is_cut_short(&self, after_a_miss: bool) -> bool {
         let Some(heartbeat) = &self.cx.shared.heartbeat else { return false };
         if after_a_miss && !self.cx.shared.health.is_lost() {
@@ -68,8 +68,8 @@ impl RunLease {
         heartbeat.is_revoked()
     }
 
-    /// Removes what no check could, and returns all that stays. `None` if the server is lost, so
-    /// that nothing can be added to what the checks said.
+    /// Removes what the checks could not, and returns all that remains. `None` if that adds nothing
+    /// to what the checks reported, or the server is unreachable.
     ///
     /// While anything stays, so does the heartbeat, by which `clean` can tell that the run is over.
     pub async fn end(
@@ -124,7 +124,8 @@ async fn remove_the_rest(
 ) -> Result<Vec<RunObject>> {
     let (client, runs) = (&cx.target.client, BTreeSet::from([cx.scope.run.clone()]));
     let mut left = match cx.target.isolation.shared_namespace() {
-        // No namespace takes along what controllers made for the checks' objects.
+        // No namespace is deleted here, so what controllers made for the checks' objects must be
+        // found and removed.
         Some(namespace) => Sweep::new(client, Some(namespace)).await?.remove(&runs).await?,
         None => {
             // A request that was cut off may have taken effect after its check's clean-up.

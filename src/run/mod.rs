@@ -116,7 +116,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Starts every check, however long those that go wrong have taken.
+    /// Turns off the [`WaitBudget`], so that every check starts.
     pub fn patient(self) -> Self {
         Self { wait_budget: None, ..self }
     }
@@ -154,7 +154,7 @@ impl<'a> Run<'a> {
         for (number, result) in &finished {
             gate.note_canary(plan[*number].1, result);
         }
-        // A canary that nobody asked for is news only if it failed.
+        // A canary that was not selected is reported only if it failed.
         finished
             .retain(|(number, result)| *number >= extra.len() || result.outcome.needs_attention());
 
@@ -184,6 +184,8 @@ impl<'a> Run<'a> {
 
         let mut target = cx.target.info.clone();
         target.capabilities.retain(|capability| gate.has(*capability));
+        let mut notices = store::notices(&cx.target.info);
+        notices.extend(self.lease.notices.iter().cloned().chain(self.lapse_notice()));
         redact_run(Results {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -192,12 +194,7 @@ impl<'a> Run<'a> {
             duration_ms: millis(clock.elapsed()),
             complete,
             target,
-            notices: [
-                store::notices(&cx.target.info),
-                self.lease.notices.clone(),
-                self.lapse_notice(),
-            ]
-            .concat(),
+            notices,
             stale_entries: Vec::new(),
             sections: self.catalogue.map(|it| it.sections(&checks)).unwrap_or_default(),
             checks,
@@ -224,16 +221,15 @@ impl<'a> Run<'a> {
             .await
     }
 
-    fn lapse_notice(&self) -> Vec<String> {
-        let notice = |restarts| {
+    fn lapse_notice(&self) -> Option<String> {
+        let restarts = self.restarts.load(Ordering::Relaxed);
+        (restarts > 0).then(|| {
             format!(
                 "The credentials lapsed during the run, and were renewed. Checks that this cut short \
                  were run again from their start ({}).",
                 counted(restarts, "restart"),
             )
-        };
-        let restarts = self.restarts.load(Ordering::Relaxed);
-        Vec::from_iter((restarts > 0).then(|| notice(restarts)))
+        })
     }
 
     fn most_at_once(&self) -> usize {
@@ -241,7 +237,8 @@ impl<'a> Run<'a> {
         rate.map_or(usize::MAX, |rate| (rate.get() / REQUESTS_PER_JOB).max(1) as usize)
     }
 
-    /// `None` if the run was stopped first. No number from `planned` up is any check's.
+    /// Runs one check. `None` if the run was stopped first. Restarts take their numbers from
+    /// `planned` up.
     async fn one(
         &self,
         gate: &Gate<'_>,
@@ -267,7 +264,7 @@ impl<'a> Run<'a> {
             if !had_lapsed || restarts == CredentialsLapsed::MOST {
                 break (CheckResult { leftovers, ..result }, tape);
             }
-            // Under other names, since its namespace may still be terminating.
+            // A new number gives it a new namespace, since the old one may still be terminating.
             number = planned + self.restarts.fetch_add(1, Ordering::Relaxed);
             restarts += 1;
         };

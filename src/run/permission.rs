@@ -1,4 +1,5 @@
-//! Telling a 403 for want of a right, which is a skip, from one that is the server's answer.
+//! Tells a 403 for a missing permission, which skips the check, from a 403 that is the server's
+//! answer.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -63,7 +64,7 @@ impl Rights {
     }
 
     async fn lack(&self, result: &CheckResult, target: &Target) -> Option<String> {
-        // There, kubesem may do anything.
+        // kubesem has every permission on a cluster that it booted.
         if target.is_ours() {
             return None;
         }
@@ -93,7 +94,8 @@ impl Rights {
     }
 
     async fn allow(&self, right: &Right, client: &Client) -> Option<bool> {
-        // Nobody holds a right for just one check's namespace, group or name.
+        // Cache the answer across checks, since no role is written for one check's namespace or
+        // group.
         let general = Right { namespace: String::new(), group: group(right), ..right.clone() };
         let mut known = self.0.lock().await;
         if let Some(answer) = known.get(&general) {
@@ -147,10 +149,8 @@ fn wanted(action: &Action) -> Option<Right> {
         Some(Right { verb: verb.to_owned(), resource, ..needed })
     } else {
         // An apply that creates is authorized twice, and the message says which failed.
-        Some(
-            named_in(message)
-                .map_or(needed.clone(), |it| Right { namespace: needed.namespace, ..it }),
-        )
+        let namespace = needed.namespace.clone();
+        Some(named_in(message).map_or(needed, |it| Right { namespace, ..it }))
     }
 }
 

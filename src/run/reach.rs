@@ -22,8 +22,8 @@ const CONFIGURATIONS: &str =
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const PATIENCE: Duration = Duration::from_secs(12);
 
-/// The server's own words, if it tried to call and no connection arrived. A server that does not
-/// even try is broken, and is left for the checks to judge.
+/// The server's error message, if it tried to call and no connection arrived. A server that does
+/// not even try is broken, and is left for the checks to judge.
 pub async fn obstacle(
     client: &Client,
     route: &WebhookRoute,
@@ -32,10 +32,7 @@ pub async fn obstacle(
 ) -> Option<String> {
     let address = SocketAddr::new(route.listen, ports::free_port(route.listen).ok()?);
     let listener = TcpListener::bind(address).await.ok()?;
-    let host =
-        if route.host.contains(':') { format!("[{}]", route.host) } else { route.host.clone() };
-    let configuration =
-        configuration(&format!("https://{host}:{}/", address.port()), run, namespace);
+    let configuration = configuration(&format!("{}/", route.url(address.port())), run, namespace);
 
     let attempt = async {
         tokio::select! {

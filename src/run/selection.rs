@@ -9,9 +9,7 @@ use indexmap::IndexSet;
 use super::components_for;
 use crate::cluster::RequiredComponents;
 use crate::harness::{Check, sample};
-use crate::model::CheckResult;
-use crate::model::results;
-use crate::model::{CheckId, Prefix};
+use crate::model::{CheckId, CheckResult, Prefix, results};
 use crate::system::terminal;
 use crate::system::usage::{nearest, usage};
 

@@ -1,4 +1,4 @@
-//! A budget for waiting in vain, so that no server can make a run last for hours.
+//! Limits the time spent on waits that time out, so that no server can make a run last for hours.
 //!
 //! It is the last resort, for faults that [`ServerHealth`](crate::harness::ServerHealth) cannot name.
 
@@ -10,17 +10,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::blank_result;
 use super::lane::Lane;
-use crate::harness::Check;
-use crate::harness::Unsent;
+use crate::harness::{Check, Unsent};
 use crate::model::{CheckResult, Outcome};
 
-/// A check that went wrong sooner than this did not run out of patience.
+/// A check that went wrong sooner than this did not time out.
 const SHORTEST_WAIT: Duration = Duration::from_secs(10);
 
-/// From here on, a topic in which two checks have waited in vain is given up on.
+/// Once this much is spent, a topic in which two checks have timed out starts no more checks.
 const FOR_TOPICS: Duration = Duration::from_secs(45);
 
-/// From here on, everything is.
+/// Once this much is spent, no check starts.
 const FOR_ALL: Duration = Duration::from_secs(80);
 
 /// How long the checks that are under way then have to end.

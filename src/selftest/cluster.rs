@@ -14,8 +14,7 @@ use super::proxy::FaultProxy;
 use crate::cluster::ClusterSpec;
 use crate::harness::Check;
 use crate::model::Results;
-use crate::run::{Playback, Run, Settings};
-use crate::run::{Session, Source};
+use crate::run::{Playback, Run, Session, Settings, Source};
 use crate::system::pki;
 use crate::system::scratch::Scratch;
 use crate::target::{Access, Ownership, Target, kubeconfig};
@@ -83,7 +82,8 @@ impl TestCluster {
         let mut target = Target::connect(access, Ownership::Throwaway, folder.path()).await?;
         target.crd_turn = Arc::clone(&self.target.crd_turn);
 
-        // Only now, so that the fault cannot change which release the server is judged as.
+        // Arm it after connecting, so that the fault cannot change which release the server is
+        // judged as.
         proxy.arm();
         let settings = settings(jobs);
         let run = Run::begin(Arc::new(target), &settings, &self.stop, &|_| {}).await;

@@ -1,4 +1,4 @@
-//! A fault: which requests it meets, what it does to them, and which checks it is tried on.
+//! A fault: which requests it applies to, what it does to them, and which checks it is tried on.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ type OnReply = Arc<dyn Fn(&mut Reply, &Request) + Send + Sync>;
 type OnEvent = Arc<dyn Fn(Value, &mut Stream) -> Vec<Value> + Send + Sync>;
 type Handler = Arc<dyn Fn(Request, Server) -> BoxFuture<'static, Result<Reply>> + Send + Sync>;
 
-/// One way to be wrong. The default one is wrong in no way.
+/// One way for the proxy to misbehave. The default changes nothing.
 #[derive(Clone, Default)]
 pub struct Fault {
     /// `suite::what-it-does`.
@@ -35,7 +35,7 @@ pub fn fault(name: &str, summary: &'static str) -> Fault {
     Fault { name: name.to_owned(), summary, ..Fault::default() }
 }
 
-/// Which requests it meets: those that pass every filter.
+/// The fault applies to the requests that pass every filter.
 impl Fault {
     pub fn when(mut self, filter: impl Fn(&Request) -> bool + Send + Sync + 'static) -> Self {
         self.filters.push(Arc::new(filter));

@@ -23,8 +23,7 @@ use crate::cluster::ClusterSpec;
 use crate::harness::Check;
 use crate::model::{Prefix, Results};
 use crate::report::selftest::{CheckTrial, FaultTrial, SelftestResults};
-use crate::run::Playback;
-use crate::run::{Catalogue, Source};
+use crate::run::{Catalogue, Playback, Source};
 use crate::system::terminal;
 use crate::system::words::{counted, seconds};
 use crate::target::Profile;
@@ -125,7 +124,8 @@ impl Selftest {
         let (direct, (control, faults)) =
             tokio::try_join!(futures::future::try_join_all(direct), proxied)?;
         let target = direct.first().context("no cluster was booted")?.0.target.title();
-        // Only now, since a playback never yields, and checks on a cluster have deadlines.
+        // Mutate only after the clusters are done: a playback never yields, and would make live
+        // checks miss their deadlines.
         let mut checks = Vec::new();
         for (results, playbacks) in direct {
             checks.extend(self.mutate(results, playbacks, stop).await?);
@@ -135,7 +135,8 @@ impl Selftest {
         Ok(SelftestResults::new(target, checks, control, faults))
     }
 
-    /// The control, which has no fault, and the faults. None of them can touch what it sees.
+    /// Runs the control, which is the proxy with no fault, and then each fault. No fault can affect
+    /// the control.
     async fn run_proxied(
         &self,
         source: &Source,

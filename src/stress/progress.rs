@@ -1,4 +1,4 @@
-//! A workload going by: a bar on a terminal, and a line now and then anywhere else.
+//! Shows a workload's progress: a bar on a terminal, and an occasional line anywhere else.
 
 use std::time::Duration;
 

@@ -1,8 +1,8 @@
 //! A run's heartbeat: a ConfigMap that keeps changing, so that `clean` leaves the run alone.
 //!
-//! It is in the cluster, so it can be seen from any machine, and it is told by change, so that no
-//! two clocks are compared. Before `clean` removes anything, it marks the ConfigMap. A run that was
-//! only asleep then knows why its objects are gone.
+//! It lives in the cluster, so any machine can see it. Readers look for a change rather than a
+//! timestamp, so no clocks are compared. Before `clean` removes anything, it marks the ConfigMap,
+//! so that a run that was only suspended learns why its objects are gone.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -32,7 +32,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const COUNT: &str = "beat";
 const MARK: &str = "cleaned";
 
-/// A run's hold on its heartbeat. Clones are the same heartbeat.
+/// A run's handle on its heartbeat. Clones share it.
 #[derive(Clone)]
 pub struct Heartbeat(Arc<State>);
 
@@ -49,14 +49,14 @@ impl Heartbeat {
         Self(Arc::new(State { client: client.ahead_of_the_queue(), path, has_beaten, is_revoked }))
     }
 
-    /// Whether it was marked or removed, when it was last seen.
+    /// Whether `clean` had marked it, or someone had deleted it, when it was last read.
     pub fn is_revoked(&self) -> bool {
         self.0.is_revoked.load(Ordering::Relaxed)
     }
 
     /// Brings [`Self::is_revoked`] up to date, if the server answers.
     pub async fn refresh(&self) {
-        // From a server that never took a beat, a 404 means nothing.
+        // If the server never stored a beat, a 404 does not mean that someone deleted it.
         if self.0.has_beaten.load(Ordering::Relaxed) && !self.is_revoked() {
             let read = self.0.client.ask(Method::GET, &self.0.path, &Value::Null);
             if let Ok(Ok((status, now))) = timeout(PATIENCE, read).await {
@@ -128,7 +128,7 @@ impl Liveness {
 }
 
 impl Listing {
-    /// Unless it `only_reads`, this marks the heartbeat of a run that it finds dead.
+    /// Whether `run` is still alive. A dead run's heartbeat is marked, unless `only_reads`.
     pub async fn liveness_of(
         &self,
         run: &str,

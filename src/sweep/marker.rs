@@ -15,7 +15,7 @@ use super::object::bare_name;
 use crate::model::RUN_LABEL;
 use crate::wire::Client;
 
-/// A server that takes longer is for the checks to describe.
+/// If the server takes longer, the run goes ahead, and its checks report the problem.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Dropping it stops the beats, and leaves the silent heartbeat for `clean` to find.
@@ -32,7 +32,8 @@ pub struct RunMarker {
 }
 
 impl RunMarker {
-    /// Does what the server allows. `shared` is the namespace that the run is confined to.
+    /// Creates as much of the marker as the server allows. `shared` is the namespace that the run
+    /// is confined to.
     pub async fn create(client: &Client, run: &str, shared: Option<&str>) -> Self {
         let mut marker = Self {
             client: client.clone(),
@@ -73,7 +74,7 @@ impl RunMarker {
         self.needs_no_namespaces = was_refused;
         let heartbeat = self.heartbeat.insert(Heartbeat::new(&self.client, path)).clone();
         self.beating.spawn(heartbeat.clone().keep_beating());
-        // At once, so that a run which has made anything can be shown dead.
+        // Beat at once: `clean` can show a run to be dead only if its heartbeat has beaten.
         heartbeat.beat(0).await;
         Ok(())
     }

@@ -33,7 +33,7 @@ const NAMESPACES_AT_ONCE: usize = 8;
 /// How long Kubernetes gets to take off its own finalizers.
 const GRACE: Duration = Duration::from_secs(8);
 
-/// For how long nothing must have gone before the rest is given up on.
+/// Removal gives up when no object has disappeared for this long.
 const PATIENCE: Duration = Duration::from_secs(40);
 
 /// A whole cluster, or one namespace of it.
@@ -43,11 +43,12 @@ pub struct Sweep<'a> {
     kinds: Vec<ListedKind>,
 }
 
-/// What one look at a cluster found.
+/// The objects of runs that listing a cluster found.
 #[derive(Default)]
 pub struct Listing {
     pub objects: Vec<RunObject>,
-    /// What has a run's label and not its name. Someone may have copied or taken over these.
+    /// Objects with a run's label but not its name. Someone may have copied or adopted them, so
+    /// they are left alone.
     pub label_only: Vec<String>,
     /// The resources that runs create, and that this user may not list.
     pub unlistable: BTreeSet<String>,
@@ -96,7 +97,8 @@ impl<'a> Sweep<'a> {
                 return self.remaining(left).await;
             }
             if stalled > GRACE {
-                // In turn, since the first few may be held by others for good.
+                // Rotate through the namespaces, since other people's finalizers may hold the first
+                // few for ever.
                 left.extend(self.list_inside(&left, searched).await?.only(&is_due));
                 searched += NAMESPACES_AT_ONCE;
             }
@@ -114,7 +116,8 @@ impl<'a> Sweep<'a> {
         Ok(left)
     }
 
-    /// `left` as it is now, and the objects in its namespaces and of its CRDs that others hold.
+    /// Reads `left` again, and adds the objects in its namespaces and of its CRDs that other
+    /// people's finalizers hold.
     async fn remaining(&self, mut left: Vec<RunObject>) -> Result<Vec<RunObject>> {
         let mut inside = self.list_inside(&left, 0).await?.objects;
         for object in &left {
@@ -125,7 +128,7 @@ impl<'a> Sweep<'a> {
         reread(self.client, &left).await
     }
 
-    /// What is in a few of the namespaces that will not go, whether it is labelled or not.
+    /// Lists everything in a few of the namespaces in `left`, labelled or not.
     async fn list_inside(&self, left: &[RunObject], skip: usize) -> Result<Listing> {
         let stuck: Vec<_> = left.iter().filter(|it| it.kind.plural == "namespaces").collect();
         let few = stuck.iter().cycle().skip(skip).take(stuck.len().min(NAMESPACES_AT_ONCE));

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::finalizers;
-use super::finalizers::is_foreign;
+use super::finalizers::{self, is_foreign};
 use super::kinds::{ListedKind, segment};
 use crate::model::{RUN_LABEL, Resource};
 
@@ -22,7 +21,7 @@ pub struct RunObject {
     foreign_finalizers: Vec<String>,
     /// Whether its label names the run too.
     pub(super) is_labelled: bool,
-    /// Whether it has been deleted, and is waiting for something.
+    /// Whether it has a `deletionTimestamp`.
     pub(super) is_terminating: bool,
 }
 

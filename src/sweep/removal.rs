@@ -1,4 +1,4 @@
-//! Getting one remnant to go. Other people's finalizers are never taken off.
+//! Removes one object of a run. Other people's finalizers are never taken off.
 
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use super::{GRACE, RunObject, finalizers};
 use crate::wire::Client;
 
 impl RunObject {
-    /// Takes the next step towards its removal. A refusal shows when it is still there afterwards.
+    /// Deletes the object, and takes off more finalizers the longer removal has `stalled`. Refusals
+    /// are ignored: the caller finds that the object is still there.
     pub(super) async fn advance_removal(&self, client: &Client, stalled: Duration) -> Result<()> {
         let plural = self.kind.plural.as_str();
         let mut held_by = self.finalizers.clone();
@@ -83,7 +84,8 @@ impl RunObject {
         Ok(())
     }
 
-    /// The run's webhook died with it, and the objects cannot be read until it is not asked for.
+    /// The run's conversion webhook is gone, and the CRD's objects cannot be read while it refers
+    /// to it.
     async fn switch_off_conversion(&self, client: &Client) -> Result<()> {
         let (_, crd) = client.ask(Method::GET, &self.path(), &Value::Null).await?;
         if crd["spec"]["conversion"]["strategy"] == "Webhook" {

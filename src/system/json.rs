@@ -1,4 +1,4 @@
-//! What any JSON value can be asked.
+//! Measures the size of JSON values.
 
 use serde_json::Value;
 

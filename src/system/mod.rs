@@ -20,3 +20,11 @@ pub fn random_id() -> String {
     const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
     (0..6).map(|_| char::from(ALPHABET[fastrand::usize(..ALPHABET.len())])).collect()
 }
+
+/// Whether `text` is up to `longest` lower-case letters, digits and inner hyphens.
+pub fn is_dns_label(text: &str, longest: usize) -> bool {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    (1..=longest).contains(&text.len())
+        && text.chars().all(is_allowed)
+        && text.trim_matches('-') == text
+}

@@ -10,7 +10,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 const BASE: u64 = 96;
 const FOR_EACH_JOB: u64 = 6;
 
-/// It has no hard limit, and yet may refuse more than this.
+/// macOS reports no hard limit, yet may refuse more than this.
 const MOST_ON_MACOS: u64 = 10_240;
 
 /// Takes what the hard limit allows. Many systems start a process with far less.
@@ -38,7 +38,7 @@ pub fn ensure_room(jobs: usize, flag: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether `error` came of this process or this machine having too many.
+/// Whether `error` means that this process or this machine has too many open files.
 pub fn ran_out(error: &anyhow::Error) -> bool {
     let mut numbers =
         error.chain().filter_map(|it| Errno::from_io_error(it.downcast_ref::<io::Error>()?));

@@ -1,4 +1,4 @@
-//! Ports for servers that bind them later, or bind them again.
+//! Picks free ports for servers that start later, or restart on the same port.
 
 use std::collections::VecDeque;
 use std::io::ErrorKind;

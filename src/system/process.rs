@@ -22,7 +22,8 @@ pub fn detached(program: impl AsRef<OsStr>) -> Command {
 
 /// A command whose process the kernel kills when kubesem dies, even of SIGKILL.
 ///
-/// The tie is to the spawning *thread*, so never spawn it from `spawn_blocking`.
+/// The kernel sends the signal when the spawning *thread* ends, so never spawn it from
+/// `spawn_blocking`.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = detached(program);
     die_with_parent(&mut command);
@@ -62,7 +63,7 @@ pub async fn run(command: Command, input: &[u8]) -> Result<Output> {
     let group = KillGroupOnDrop::of(&child);
     let stdin = child.stdin.take();
     let feed = async move {
-        // A child that exits without reading has its say through its status.
+        // If the child exits without reading, its exit status reports the problem.
         _ = stdin?.write_all(input).await;
         Some(())
     };

@@ -1,4 +1,4 @@
-//! Private folders that go away with their owner, or else with the next run.
+//! Private temporary folders. Each is deleted on drop or, after a kill, by the next run.
 //!
 //! A folder is in use for as long as some process holds a lock on it. The kernel releases the lock
 //! however that process ends, so a folder that can be locked was left behind.

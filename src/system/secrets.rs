@@ -1,4 +1,4 @@
-//! Text that no output may hold. This is the one place that takes it out.
+//! Removes secrets from text. Every output passes through here.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -42,7 +42,8 @@ pub fn hide_with<'t>(more: &[&Secrets], text: &'t str) -> Cow<'t, str> {
         return text.into();
     }
     let credentials = CREDENTIALS.read();
-    // All are found before any is hidden, since what was left of one would not be known again.
+    // Find them all before hiding any: where two overlap, hiding one would leave part of the other
+    // unrecognisable.
     let by_value = more.iter().copied().chain([&credentials.1]).flat_map(|it| it.find_in(text));
     let mut places: Vec<_> = by_value.chain(find_shapes_in(text)).collect();
     if places.is_empty() {
@@ -71,7 +72,7 @@ fn find_shapes_in(text: &str) -> impl Iterator<Item = Range<usize>> {
         ];
         Regex::new(&shapes.join("|")).expect("they are literals")
     });
-    // Hardly any text has one, and that is far quicker to learn than where it is.
+    // Most text has no match, and `is_match` is far cheaper than finding the captures.
     let matches = SHAPES.is_match(text).then(|| SHAPES.captures_iter(text)).into_iter().flatten();
     matches.filter_map(|groups| Some(groups.iter().flatten().last()?.range()))
 }

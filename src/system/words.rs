@@ -1,4 +1,4 @@
-//! Times and counts, as messages give them.
+//! Formats times and counts for messages.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! The ways into a cluster.
+//! The addresses and credentials of a cluster.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -49,6 +49,16 @@ impl WebhookRoute {
 
     pub fn loopback() -> Self {
         Self::direct(LOOPBACK)
+    }
+
+    /// The URL, without a path, by which the API server calls `port`.
+    pub fn url(&self, port: u16) -> String {
+        let host = &self.host;
+        if host.contains(':') {
+            format!("https://[{host}]:{port}")
+        } else {
+            format!("https://{host}:{port}")
+        }
     }
 }
 

@@ -89,11 +89,8 @@ impl KindCluster {
     /// The containers that are Kubernetes nodes, whose names are those of their Node objects.
     pub async fn nodes(&self) -> Result<Vec<String>> {
         let names = process::stdout(self.list_containers()).await?;
-        Ok(names
-            .lines()
-            .filter(|name| !name.ends_with("-load-balancer"))
-            .map(String::from)
-            .collect())
+        let nodes = names.lines().filter(|name| !name.ends_with("-load-balancer"));
+        Ok(nodes.map(String::from).collect())
     }
 
     /// Removes the containers and the network. It blocks, so that a destructor can call it.

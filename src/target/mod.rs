@@ -1,4 +1,4 @@
-//! A cluster that has been reached, and what it turned out to offer.
+//! The cluster under test: how to reach it, and which capabilities it has.
 
 mod access;
 pub mod kind_cluster;
@@ -105,23 +105,17 @@ impl Target {
                 etcd.version,
             ));
         }
+        let (node, release) = (access.node.as_ref(), server.release.as_ref());
         let components = [
             server.version.map(|version| ("kube-apiserver".to_owned(), version)),
             etcd.as_ref().map(|etcd| ("etcd".to_owned(), etcd.version.clone())),
-            access
-                .node
-                .as_ref()
-                .map(|node| (node.cluster.engine.to_string(), node.engine_version.clone())),
+            node.map(|node| (node.cluster.engine.to_string(), node.engine_version.clone())),
         ];
         let every_capability = Capability::value_variants().iter().copied();
         let info = TargetInfo {
             provider: access.provider,
-            kubernetes: server.release.as_ref().map(Version::to_string),
-            verified: server
-                .release
-                .as_ref()
-                .and_then(releases::of_minor)
-                .is_some_and(|it| it.verified),
+            kubernetes: release.map(Version::to_string),
+            verified: release.and_then(releases::of_minor).is_some_and(|it| it.verified),
             components: components.into_iter().flatten().collect(),
             profile: access.profile.to_string(),
             flags: access.flags.clone(),
@@ -148,7 +142,8 @@ impl Target {
         self.ownership != Ownership::Foreign
     }
 
-    /// Whether the cluster was booted to have `capability`, so that its absence is no mere skip.
+    /// Whether the cluster was booted to have `capability`, so that lacking it is an error rather
+    /// than a skip.
     pub fn should_have(&self, capability: Capability) -> bool {
         self.is_ours() && capability == Capability::Webhook
     }
@@ -163,7 +158,8 @@ async fn lacks(
     access: &Access,
     ownership: Ownership,
 ) -> BTreeMap<Capability, &'static str> {
-    // A cluster of ours has what it was booted with: a probe could only hide that it broke.
+    // Only the user's cluster is probed. On one that kubesem booted, a failed probe would turn a
+    // broken feature into a skip.
     let (has_metrics, has_watch_cache) = match ownership {
         Ownership::Foreign => tokio::join!(server.has_metrics(), server.has_watch_cache()),
         _ => (true, keeps_watch_cache(&access.flags)),
@@ -196,10 +192,8 @@ async fn lacks(
     let at_rest =
         encrypted.gives().iter().map(|it| (*it, access.profile == encrypted, encrypted.remedy()));
     let absent = surroundings.into_iter().chain(at_rest).filter(|(_, is_there, _)| !is_there);
-    let omitted = access
-        .omitted
-        .iter()
-        .map(|it| (*it, "This selection does not need it, so it was left out."));
+    let unneeded = "This selection does not need it, so it was left out.";
+    let omitted = access.omitted.iter().map(|it| (*it, unneeded));
     absent.map(|(capability, _, remedy)| (capability, remedy)).chain(omitted).collect()
 }
 

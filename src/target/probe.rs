@@ -44,7 +44,8 @@ impl Server {
 
         let (status, body) = match client.probe("/version").await {
             Ok(reply) => reply,
-            // It is there, so whatever else it does is for the checks to describe.
+            // The server accepted the connection, so leave it to the checks to report what is wrong
+            // with it.
             Err(error)
                 if ownership == Ownership::Foreign
                     && (error.is::<Elapsed>() || error.is::<TooLarge>()) =>

@@ -108,8 +108,8 @@ impl Profile {
     }
 }
 
-/// `storage::encryption` expects just this. Each entry has a later provider, key or entry that a
-/// server could take by mistake.
+/// The `storage::encryption` checks expect exactly this configuration. Each entry has a decoy: a
+/// later provider, key or entry that a wrong server might use.
 fn encryption() -> Result<Value> {
     Ok(json!({
         "apiVersion": "apiserver.config.k8s.io/v1",

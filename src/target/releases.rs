@@ -40,11 +40,8 @@ impl Release {
 
 /// Each release that the suite has been verified on.
 pub fn verified() -> Vec<Wanted> {
-    LIST.release
-        .iter()
-        .filter(|it| it.verified)
-        .map(|release| Wanted { release, exact: None })
-        .collect()
+    let verified = LIST.release.iter().filter(|it| it.verified);
+    verified.map(|release| Wanted { release, exact: None }).collect()
 }
 
 /// The newest kind that any listed release was built for.

@@ -1,4 +1,4 @@
-//! The way to an API server, with no helpfulness.
+//! The HTTP client for an API server. It never retries or interprets a reply unless asked to.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -55,8 +55,8 @@ impl Client {
         Self { pace: self.pace.as_ref().map(Pace::ahead_of_the_queue), ..self.clone() }
     }
 
-    /// Waits until the rate allows one more request and there are credentials for it. That is no
-    /// part of the server's time.
+    /// Waits for the rate limit and for credentials. Callers start their timeouts afterwards, so
+    /// that the wait is not charged to the server.
     pub async fn take_turn(&self) -> Result<Arc<Login>, ClientFailure> {
         if let Some(pace) = &self.pace {
             pace.take_turn().await;
@@ -74,8 +74,8 @@ impl Client {
         self.login().await?.send(request).await
     }
 
-    /// Makes an `attempt` at a request. If it `may_resend`, it makes another after a lapse of the
-    /// credentials, and after a pause for as long as the answer is 429, which `on_pause` is shown.
+    /// Sends a request with `attempt`. If `may_resend`, it is sent again after expired credentials
+    /// are renewed, and after each 429, which is passed to `on_pause`.
     pub async fn exchange<T, E, F>(
         &self,
         may_resend: bool,
@@ -118,12 +118,12 @@ impl Client {
         self.auth.lapses()
     }
 
-    /// Why there is no use in going on, if there is none.
+    /// The failure on kubesem's side that has ended the run, if any.
     pub fn failure(&self) -> Option<ClientFailure> {
         self.auth.failure.get().cloned()
     }
 
-    /// Waits until there is [`Self::failure`].
+    /// Resolves when [`Self::failure`] is set.
     pub async fn until_failure(&self) -> ClientFailure {
         self.auth.failure.wait().await.clone()
     }

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-/// Ends a run.
+/// A failure that ends the run.
 #[derive(Clone, Debug)]
 pub enum ClientFailure {
-    /// With why they could not be renewed.
+    /// The credentials could not be renewed, for this reason.
     LostCredentials(String),
     OutOfFiles,
 }
@@ -15,7 +15,7 @@ pub enum ClientFailure {
 pub struct CredentialsLapsed;
 
 impl CredentialsLapsed {
-    /// How often one piece of work is started again for a lapse.
+    /// How many times one request or check is restarted because credentials expired.
     pub const MOST: usize = 2;
 }
 

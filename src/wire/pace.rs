@@ -1,4 +1,4 @@
-//! Going easy on a server: at the rate that the user allows, and when the server asks for a pause.
+//! Rate limiting for `--qps`, and backing off after a 429.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use tokio::time::{Duration, Instant, sleep_until};
 #[derive(Clone)]
 pub(super) struct Pace {
     pub per_second: NonZeroU32,
-    /// Whether to wait for a turn, or to go at once and make the others wait for it.
+    /// If false, requests go at once, but still count against the rate.
     queues: bool,
     next: Arc<Mutex<Instant>>,
 }

@@ -66,13 +66,8 @@ fn base_url(project: Project) -> String {
         Project::Kind => "https://github.com/kubernetes-sigs/kind/releases/download",
     };
     let mirror = env::var(format!("KUBESEM_{}_MIRROR", project.to_string().to_uppercase()));
-    mirror
-        .ok()
-        .filter(|url| !url.is_empty())
-        .as_deref()
-        .unwrap_or(official)
-        .trim_end_matches('/')
-        .to_owned()
+    let mirror = mirror.ok().filter(|url| !url.is_empty());
+    mirror.as_deref().unwrap_or(official).trim_end_matches('/').to_owned()
 }
 
 fn locate(tool: &Tool, base: &str, os: &str, arch: &str) -> Location {

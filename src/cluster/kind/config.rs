@@ -9,8 +9,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use crate::cluster::CONTROLLER_MANAGER_FLAGS;
-use crate::system::input;
-use crate::system::input::{Limit, yaml};
+use crate::system::input::{self, Limit, yaml};
 use crate::system::ports::LOOPBACK;
 use crate::system::usage::usage;
 
@@ -90,7 +89,7 @@ pub fn ensure_no_flag_repeats(flags: &[String]) -> Result<()> {
     }
 }
 
-/// Shows a file of this machine to every control-plane node.
+/// Mounts a file of this machine in every control-plane node.
 pub fn mount(config: &mut Value, file: &Path, path_in_node: &str) {
     let mount = json!({"hostPath": file.to_string_lossy(), "containerPath": path_in_node, "readOnly": true});
     for node in control_planes(config) {
@@ -117,7 +116,7 @@ fn flag_patches(component: &str, flags: &[impl AsRef<str>]) -> Vec<Value> {
     [("v1beta3", as_map.into()), ("v1beta4", as_list)].map(patch).into()
 }
 
-/// The engine would only say so after a while, and at the end of a long command line.
+/// Fails early, because the engine reports a port in use late and obscurely.
 pub fn ensure_ports_are_free(config: &Value) -> Result<()> {
     let nodes = config["nodes"].as_array().into_iter().flatten();
     let mappings =

@@ -17,10 +17,8 @@ use crate::model::Provider;
 use crate::system::ports::LOOPBACK;
 use crate::system::words::{millis, seconds};
 use crate::system::{files, ports, process, terminal};
-use crate::target::KindCluster;
-use crate::target::etcd_prefix;
 use crate::target::profile::ENCRYPTION_FILE;
-use crate::target::{Access, NodeAccess};
+use crate::target::{Access, KindCluster, NodeAccess, etcd_prefix};
 use crate::wire::etcd::{EtcdAccess, EtcdTls};
 
 /// kubeadm already mounts this folder into the API server's Pod.

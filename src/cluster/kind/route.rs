@@ -8,8 +8,7 @@ use tokio::net::TcpListener;
 use tokio::time::timeout;
 
 use crate::system::engine::Engine;
-use crate::system::ports;
-use crate::system::ports::LOOPBACK;
+use crate::system::ports::{self, LOOPBACK};
 use crate::target::kind_cluster::HOST_NAMES;
 use crate::target::{KindCluster, WebhookRoute};
 

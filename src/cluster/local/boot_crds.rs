@@ -1,4 +1,5 @@
-//! The CRDs that go in before the controller manager starts, so that its collector knows them.
+//! Installs CRDs before the controller manager starts, so that its garbage collector knows them at
+//! once.
 
 use std::collections::BTreeSet;
 use std::time::Duration;

@@ -1,6 +1,7 @@
-//! The handle by which the processes of a control plane are killed, paused and doubled on purpose.
+//! Kills, pauses and adds the processes of a local control plane, to inject faults.
 //!
-//! It must have no controllers: they exit if the API server goes while they start.
+//! Use it only on a cluster without controllers, which exit if the API server goes down while they
+//! start.
 
 use std::time::Duration;
 

@@ -18,10 +18,8 @@ impl KeptProcess {
         let pid_files =
             files.filter(|path| path.extension().is_some_and(|extension| extension == "pid"));
         let read = |pid_file: PathBuf| {
-            Some(Self {
-                pid: Pid::from_raw(fs::read_to_string(&pid_file).ok()?.parse().ok()?)?,
-                pid_file,
-            })
+            let pid = Pid::from_raw(fs::read_to_string(&pid_file).ok()?.parse().ok()?)?;
+            Some(Self { pid, pid_file })
         };
         Ok(pid_files.filter_map(read).collect())
     }

@@ -27,10 +27,9 @@ use crate::system::ports::LOOPBACK;
 use crate::system::terminal;
 use crate::system::usage::usage;
 use crate::system::words::{millis, seconds};
-use crate::target::etcd_prefix;
 use crate::target::profile::ENCRYPTION_FILE;
 use crate::target::releases::Wanted;
-use crate::target::{Access, Ownership, Profile, WebhookRoute, kubeconfig};
+use crate::target::{Access, Ownership, Profile, WebhookRoute, etcd_prefix, kubeconfig};
 use crate::wire::connection::Endpoint;
 
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
@@ -58,7 +57,7 @@ pub struct Options {
 /// The running components. Dropping it kills them.
 pub struct ControlPlane {
     components: Vec<Component>,
-    /// Dropped after them, so that nothing writes any more.
+    /// Declared after `components`, so that its keys are deleted once nothing is writing.
     store_prefix: Option<StorePrefix>,
     endpoint: Endpoint,
     /// The name and the port of each.
@@ -123,14 +122,13 @@ pub async fn boot(
 
     let mut starting = Vec::new();
     if let Some(program) = &programs.controller_manager {
-        let component = start(CONTROLLER_MANAGER, program, layout.controller_manager_arguments())?;
-        starting.push((component.name, layout.ports.controller_manager));
-        plane.components.push(component);
+        let arguments = layout.controller_manager_arguments();
+        plane.components.push(start(CONTROLLER_MANAGER, program, arguments)?);
+        starting.push((CONTROLLER_MANAGER, layout.ports.controller_manager));
     }
     if let Some(program) = &programs.scheduler {
-        let component = start(SCHEDULER, program, layout.scheduler_arguments())?;
-        starting.push((component.name, layout.ports.scheduler));
-        plane.components.push(component);
+        plane.components.push(start(SCHEDULER, program, layout.scheduler_arguments())?);
+        starting.push((SCHEDULER, layout.ports.scheduler));
     }
     for (name, port) in starting {
         plane.wait_until_healthy(name, port, "/healthz").await?;

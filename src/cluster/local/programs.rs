@@ -19,7 +19,7 @@ pub struct Programs {
     /// The API server's release.
     pub version: Version,
     pub etcd: PathBuf,
-    /// Then it may be of any age, and know few flags.
+    /// The user's etcd may be old, so it is given no recent flags.
     pub etcd_is_the_users: bool,
     pub apiserver: PathBuf,
     pub controller_manager: Option<PathBuf>,

@@ -27,10 +27,8 @@ impl Archive {
             let (mut entry, mut bytes) = (entry?, Vec::new());
             if entry.header().entry_type().is_file() {
                 entry.read_to_end(&mut bytes)?;
-                files.insert(
-                    entry.path()?.to_string_lossy().trim_start_matches("./").to_owned(),
-                    bytes,
-                );
+                let path = entry.path()?.to_string_lossy().trim_start_matches("./").to_owned();
+                files.insert(path, bytes);
             }
         }
         Ok(Self(files))

@@ -1,4 +1,4 @@
-//! etcd's history, and its end.
+//! Compacts etcd's history, and reads how far it has been compacted.
 
 use anyhow::{Context as _, anyhow};
 use serde_json::json;

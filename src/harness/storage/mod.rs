@@ -11,8 +11,7 @@ use super::api::Object;
 use super::{Context, Journal, Seen, Stop, Verdict};
 use crate::model::pattern::{absent, present};
 use crate::model::{Action, DOMAIN, Phase, Ref, Resource, abridged};
-use crate::wire::etcd::Etcd;
-use crate::wire::etcd::Refusal;
+use crate::wire::etcd::{Etcd, Refusal};
 
 /// The built-in resources whose keys do not start with their own name.
 const RENAMED: [(&str, &str); 5] = [

@@ -13,7 +13,7 @@ use crate::model::{Action, abridged, path, subject};
 /// Rewrites an object's fields for the version that is named. Its `apiVersion` is set afterwards.
 pub type Convert = fn(object: &mut Value, to: &str);
 
-/// A way to answer other than by the book.
+/// A way to make the webhook's answer wrong.
 #[derive(Clone, Copy)]
 pub enum Spoiler {
     /// Changes the `ConversionReview` that is about to be sent back.

@@ -69,10 +69,7 @@ impl Server {
         let address = SocketAddr::new(route.listen, ports::free_port(route.listen)?);
         // The path is the caller's credential: only the registration holds it.
         let path = format!("/{}{}", random_id(), random_id());
-        let url = match route.host.parse() {
-            Ok(ip) => format!("https://{}{path}", SocketAddr::new(ip, address.port())),
-            Err(_) => format!("https://{}:{}{path}", route.host, address.port()),
-        };
+        let url = route.url(address.port()) + &path;
 
         let authority = Authority::new("kubesem-webhook")?;
         let identity = authority.server(&route.host)?;

@@ -111,10 +111,8 @@ impl Context {
             let examples =
                 examples.map(|it| [vec![it.what.clone()], it.story()].concat()).collect();
             let violations = Violations { count: finding.violations, examples };
-            (
-                finding.name,
-                Judgement { obstacle: obstacle.clone(), judged: finding.judged, violations },
-            )
+            let (obstacle, judged) = (obstacle.clone(), finding.judged);
+            (finding.name, Judgement { obstacle, judged, violations })
         });
         Ok(evidence.collect())
     }

@@ -22,10 +22,8 @@ fn flaw(ledger: &Ledger, stored: &Stored, at: Micros) -> Option<(String, Vec<Cit
     let Stored { since, revision, key, value, .. } = *stored;
     let shown = ledger.between(since, revision);
     if let Some(change) = shown.first().filter(|change| change.version < revision) {
-        return Some((
-            format!("The API showed {change}, which etcd does not have."),
-            change.citations(),
-        ));
+        let what = format!("The API showed {change}, which etcd does not have.");
+        return Some((what, change.citations()));
     }
     if let Some(change) = shown.last() {
         let agrees = match (value, change.state) {

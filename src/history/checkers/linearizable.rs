@@ -52,11 +52,8 @@ fn out_of_order(earlier: &Change, later: &Change) -> Option<Anomaly> {
     let (version, culprit) = (earlier.version, earlier.cause.citation());
     if later.version == version {
         let what = format!("Two changes have the version {version}.");
-        return Some(Anomaly::new(
-            what,
-            culprit,
-            [earlier.citations(), later.citations()].concat(),
-        ));
+        let evidence = [earlier.citations(), later.citations()].concat();
+        return Some(Anomaly::new(what, culprit, evidence));
     }
     (later.settled.0 < earlier.begun).then(|| {
         let what = format!("A change got the version {version} after a higher one had been seen.");

@@ -24,13 +24,13 @@ const EXAMPLES: usize = 3;
 /// What one checker made of one collection.
 #[derive(Default)]
 pub struct Tally {
-    /// How many things it had to go on.
+    /// How many operations or events it judged.
     pub judged: usize,
     pub violations: usize,
     pub examples: Vec<Anomaly>,
 }
 
-/// What is wrong, and the few things that show it. The first is the one at fault.
+/// A broken guarantee, and the entries that show it. The first citation is the one at fault.
 pub struct Anomaly {
     pub what: String,
     pub citations: Vec<Citation>,

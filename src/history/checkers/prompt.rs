@@ -1,7 +1,7 @@
 //! An open watch is told of a change in good time.
 //!
-//! Only an unbroken calm counts against a server: a time with no fault, in which requests were
-//! being answered. So neither a paused server nor a paused kubesem makes an event late.
+//! Only a quiet period counts against a server: a time with no fault, in which requests were being
+//! answered. So neither a paused server nor a paused kubesem makes an event late.
 
 use std::iter;
 
@@ -31,11 +31,8 @@ pub fn check(ledger: &Ledger) -> Tally {
             is_late.then(|| {
                 let waited = seconds((until - since) / 1000);
                 let what = format!("A watch had not been told of {change} after {waited}.");
-                Anomaly::new(
-                    what,
-                    culprit,
-                    [watch.op.citation()].into_iter().chain(change.citations()),
-                )
+                let evidence = iter::once(watch.op.citation()).chain(change.citations());
+                Anomaly::new(what, culprit, evidence)
             })
         };
         let mut delivered = watch.events().filter_map(|(citation, at, event)| {

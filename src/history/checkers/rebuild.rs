@@ -25,7 +25,7 @@ pub fn check(ledger: &Ledger) -> Tally {
             cache.insert(state.key, (is_there.then_some(state), citation));
         }
         let anomaly = flaw(ledger, watch, &cache);
-        // A cache that is wrong stays wrong, which is no news.
+        // A wrong cache stays wrong, so it is reported once and then dropped.
         if anomaly.is_none() {
             left_by.insert(watch.op.id, cache);
         }

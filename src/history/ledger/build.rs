@@ -72,7 +72,7 @@ impl<'h> Ledger<'h> {
         }
     }
 
-    /// The first account of a write stands. The checkers object to any that differs.
+    /// The first sighting of a write is taken as true. The checkers report any that differs.
     fn enter(&mut self, state: &'h State, sign: (Micros, Citation)) {
         let Some((cause, write)) = self.possible_write(state.write) else { return };
         let is_as_written = (state.key, state.side) == (write.key, write.side)

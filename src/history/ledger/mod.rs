@@ -1,7 +1,8 @@
 //! What a history proves about one collection: its changes, in the order of their versions.
 //!
 //! A request with no answer may have happened. It enters the ledger only if something shows its
-//! effect, and otherwise stays a doubt, which every question here resolves in the server's favour.
+//! effect. Otherwise it is *unplaced*, and every query here resolves the doubt in the server's
+//! favour.
 
 mod build;
 
@@ -156,10 +157,8 @@ impl<'h> Ledger<'h> {
             return (!may_be_out).then(|| (format!("lacks {state}"), change.citations()));
         };
         let Some(source) = self.explains(shown, at) else {
-            return Some((
-                format!("holds {shown}, which no write explains"),
-                self.source_of(shown),
-            ));
+            let flaw = format!("holds {shown}, which no write explains");
+            return Some((flaw, self.source_of(shown)));
         };
         let gone_by = self.ending(shown).and_then(|ending| ending.gone_by.zip(ending.acknowledged));
         let (flaw, citations) = match (latest, gone_by) {

@@ -23,7 +23,7 @@ const BACK_OFF: Duration = Duration::from_millis(100);
 /// More than there are objects, so only a server whose pages never end gets this far.
 const MOST_PAGES: usize = 64;
 
-/// One client's way to the servers.
+/// Sends and records the calls of one client.
 pub struct Caller {
     pub shared: Arc<WorkloadState>,
     client: u16,

@@ -68,11 +68,8 @@ impl Collection {
                     query.extend([("fieldManager", manager), ("force", "true".to_owned())]);
                 }
                 let (method, content_type, body) = self.write(id, write, slots);
-                (
-                    method,
-                    (write.how != How::Create).then_some(write.key),
-                    Some((content_type, body)),
-                )
+                let key = (write.how != How::Create).then_some(write.key);
+                (method, key, Some((content_type, body)))
             }
             Request::Delete { key, version } => {
                 let options = json!({"preconditions": {"resourceVersion": version.to_string()}});

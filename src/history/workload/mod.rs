@@ -101,7 +101,7 @@ impl Workload {
     }
 
     /// Keeps the clients going for as long as `meanwhile` takes. If that fails, or `abort` is
-    /// cancelled, or kubesem has trouble of its own, the history is left without an end.
+    /// cancelled, or there is a [`wire::ClientFailure`], the history has no `End` line.
     pub async fn run(
         &self,
         meanwhile: impl Future<Output = Result<()>>,

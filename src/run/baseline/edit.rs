@@ -159,12 +159,8 @@ fn around(decor: &Decor) -> [&str; 2] {
 }
 
 fn lines(texts: Vec<&str>) -> String {
-    texts
-        .into_iter()
-        .map(str::trim)
-        .filter(|it| !it.is_empty())
-        .map(|it| format!("{it}\n"))
-        .collect()
+    let texts = texts.into_iter().map(str::trim).filter(|it| !it.is_empty());
+    texts.map(|it| format!("{it}\n")).collect()
 }
 
 fn raw(text: Option<&RawString>) -> &str {

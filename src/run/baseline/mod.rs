@@ -1,4 +1,5 @@
-//! Baselines: the checks that a server is expected to get wrong, so that only news fails a run.
+//! Baselines: the checks that a server is expected to get wrong, so that only new failures fail a
+//! run.
 
 mod edit;
 mod entry;
@@ -18,8 +19,7 @@ use self::entry::Entry;
 use super::Catalogue;
 use crate::model::{CheckId, CheckResult, Known, Listed, Outcome, Results, StaleEntry};
 use crate::report::wrong_answer;
-use crate::system::input;
-use crate::system::input::Limit;
+use crate::system::input::{self, Limit};
 use crate::system::usage::usage;
 
 const LIMIT: Limit = Limit { of: "a baseline", mebibytes: 1 };
@@ -113,12 +113,8 @@ impl Baseline {
             let mut checks = self.catalogue.under(prefix);
             checks.len() > 0 && checks.all(|check| wanted.contains(&check.id))
         };
-        self.index
-            .iter()
-            .filter(|(prefix, _)| has_all(prefix))
-            .flat_map(|it| it.1)
-            .copied()
-            .collect()
+        let matching = self.index.iter().filter(|(prefix, _)| has_all(prefix));
+        matching.flat_map(|(_, places)| places).copied().collect()
     }
 
     /// The places of the entries that expect something to go wrong in a run where all of it passed.

@@ -167,7 +167,7 @@ impl Baseline {
         }
     }
 
-    /// The entries that are called for, by id or by prefix.
+    /// The entries to add, by check id or by prefix.
     fn new_entries<'a>(&self, runs: &[Results], wrongs: &[Wrong<'a>]) -> IndexMap<&'a str, New> {
         let mut unlisted = BTreeMap::<_, Vec<_>>::new();
         for wrong in wrongs.iter().filter(|wrong| wrong.entry.is_none()) {
@@ -208,13 +208,14 @@ impl Baseline {
     }
 }
 
-/// Whether it is known all that a check answers. Of several rounds, only the worst is kept.
+/// Whether the result holds every answer that the check gave. Of several rounds, only the worst is
+/// kept.
 fn gave_its_answer(check: &CheckResult) -> bool {
     check.rounds.is_empty()
         && (check.was_judged() || (check.missed.is_some() && can_be_listed(check.own_outcome())))
 }
 
-/// A reason that was recorded, and not written by someone, goes with the answer that it quotes.
+/// The new reason for an entry whose generated reason quotes an answer that it no longer has.
 fn reworded(entry: &Entry, answers: &IndexSet<String>) -> Option<String> {
     let (outcome, quoted) = entry.reason.split_once(": ")?;
     let is_outdated = entry.answers.contains(quoted) && !answers.contains(quoted);

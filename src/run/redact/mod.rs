@@ -1,7 +1,7 @@
-//! The last that is done to a result before anyone sees it: taking out what is secret.
+//! Removes secrets from a result, as the last step before anyone sees it.
 //!
-//! Secrets are found by where they stand, and then hidden by value wherever else they turn up. The
-//! console and every report are made from what this returns.
+//! Secrets are recognised by the field that holds them, and then hidden by value wherever else they
+//! appear. The console and every report are made from what this returns.
 
 mod private;
 
@@ -16,8 +16,7 @@ use self::private::Private;
 use crate::harness::Check;
 use crate::harness::sample::SampleKind;
 use crate::model::{CHECK_LABEL, CheckResult, FATE, Results, Scope};
-use crate::system::secrets;
-use crate::system::secrets::{Secrets, WITHHELD};
+use crate::system::secrets::{self, Secrets, WITHHELD};
 
 #[derive(Default)]
 pub struct Redactor {
@@ -29,7 +28,8 @@ impl Redactor {
     pub fn redact(&self, check: &Check, mut result: CheckResult) -> CheckResult {
         let sample = check.sample();
         let scope = result.scope.clone();
-        // It names only fields, and a value of the user's may read like the name of one.
+        // This observation lists only field names, which must not be hidden for matching one of the
+        // user's values.
         let fate = result.observations.remove_entry(FATE);
 
         let mut parts = result.parts();

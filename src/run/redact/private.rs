@@ -32,7 +32,7 @@ const FREE_TEXT_IN_A_CRD: [&str; 7] =
 pub struct Private {
     /// Those that can be told from other text.
     pub in_text: Secrets,
-    /// Keys that no API has, such as `password:sesame`, where a slip has joined a value to its key.
+    /// Malformed keys such as `password:sesame`, where a YAML typo has joined a value to its key.
     pub odd_keys: Secrets,
     /// All of them, by the key that they stand under.
     in_fields: BTreeMap<String, BTreeSet<String>>,
@@ -65,7 +65,8 @@ impl Private {
         Self { odd_keys, ..Self::new(found, &words) }
     }
 
-    /// What is in the answers to a check, in a place for secrets, and is not the check's own.
+    /// The values that the server put in fields where secrets are kept, except those that the check
+    /// sent itself.
     pub fn added<'a>(
         answers: impl Iterator<Item = &'a Value>,
         ours: &SentValues,

@@ -28,9 +28,11 @@ pub async fn mutate(playback: &Playback, outcome: Outcome) -> Mutations {
 
     let (mut mutations, steps) = (Mutations::default(), result.evidence.steps());
     let polls = polls(&steps, &rulings);
-    for (index, ruling) in rulings.iter().enumerate() {
+    for (on_trial, ruling) in rulings.iter().enumerate() {
         let Some(real) = expectation_at(&steps, ruling) else { continue };
-        if Search::new(playback, &rulings, &polls, index, real).finds_an_objection().await {
+        let search =
+            Search { playback, rulings: &rulings, polls: &polls, on_trial, real, spent: 0 };
+        if search.finds_an_objection().await {
             mutations.objected += 1;
         } else {
             let cue = playback.takes.get(ruling.place.take).map_or("", |take| &take.cue);
@@ -49,7 +51,7 @@ fn unplayable(ending: &str) -> Mutations {
     Mutations { objected: 0, silent: vec![silent] }
 }
 
-/// The takes on which every ruling came too early.
+/// The recorded answers that only unsuccessful polls read.
 fn polls(steps: &[Step], rulings: &[Ruling]) -> BTreeSet<usize> {
     let is_early = |it: &&Ruling| steps.get(it.step).is_some_and(|it| it.phase == Phase::Polling);
     let take = |ruling: &Ruling| ruling.place.take;
@@ -57,7 +59,7 @@ fn polls(steps: &[Step], rulings: &[Ruling]) -> BTreeSet<usize> {
     rulings.iter().map(take).filter(|take| !counted.contains(take)).collect()
 }
 
-/// Set-up is not on trial, and neither is a look that came too early.
+/// The expectation behind `ruling`, unless it belongs to set-up or to an unsuccessful poll.
 fn expectation_at<'a>(steps: &'a [Step], ruling: &Ruling) -> Option<&'a Expectation> {
     let step = steps.get(ruling.step).filter(|step| step.phase == Phase::Experiment)?;
     match &step.action {

@@ -19,14 +19,14 @@ const BUDGET: usize = 500;
 const NEIGHBOURS: usize = 12;
 
 pub struct Search<'a> {
-    playback: &'a Playback,
-    rulings: &'a Arc<[Ruling]>,
-    /// The takes that only a look that came too early has read. Their number is a matter of luck.
-    polls: &'a BTreeSet<usize>,
-    on_trial: usize,
+    pub playback: &'a Playback,
+    pub rulings: &'a Arc<[Ruling]>,
+    /// The recorded answers that only unsuccessful polls read. Their number varies between runs.
+    pub polls: &'a BTreeSet<usize>,
+    pub on_trial: usize,
     /// The expectation as it was in the real run.
-    real: &'a Expectation,
-    spent: usize,
+    pub real: &'a Expectation,
+    pub spent: usize,
 }
 
 /// What an expectation made of a changed answer.
@@ -39,17 +39,7 @@ enum Reaction {
     Other,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(
-        playback: &'a Playback,
-        rulings: &'a Arc<[Ruling]>,
-        polls: &'a BTreeSet<usize>,
-        on_trial: usize,
-        real: &'a Expectation,
-    ) -> Self {
-        Self { playback, rulings, polls, on_trial, real, spent: 0 }
-    }
-
+impl Search<'_> {
     /// Starts where the value was read, and goes down into whatever parts it depends on.
     pub async fn finds_an_objection(mut self) -> bool {
         let place = &self.rulings[self.on_trial].place;

@@ -45,7 +45,8 @@ pub struct FaultProxy {
 struct ProxyState {
     upstream: Client,
     fault: Fault,
-    /// The first segment of every path. The proxy lends its own credentials, so this is the caller's.
+    /// A random first segment of every path. It authenticates callers, since the proxy adds its own
+    /// credentials.
     secret: String,
     is_armed: AtomicBool,
     memory: Mutex<Value>,

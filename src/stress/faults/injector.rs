@@ -14,7 +14,7 @@ use crate::run::Session;
 use crate::wire::Client;
 use crate::wire::etcd::Etcd;
 
-/// What it takes to break a control plane in some ways.
+/// Injects faults into a local control plane.
 #[derive(Default)]
 pub struct FaultInjector {
     /// One in front of each API server, if connections are to be cut.
@@ -33,7 +33,7 @@ impl FaultInjector {
         Ok(Self { relays })
     }
 
-    /// The way to each API server.
+    /// A client for each API server, through its relay if it has one.
     pub fn servers(&self, plane: &ControlPlane) -> Result<Vec<Client>> {
         let direct = plane.apiservers().iter().enumerate();
         let ports =

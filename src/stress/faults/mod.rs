@@ -16,9 +16,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::injector::FaultInjector;
 use super::Stress;
-use crate::history::Recorder;
-use crate::history::Settings;
 use crate::history::format::Entry;
+use crate::history::{Recorder, Settings};
 use crate::run::Session;
 use crate::system::terminal;
 use crate::system::usage::usage;
@@ -44,7 +43,7 @@ pub enum Faults {
     Only(BTreeSet<ClusterFault>),
 }
 
-/// What is done to the cluster.
+/// Injects a stress test's faults into its cluster.
 pub struct FaultSchedule<'a> {
     stress: &'a Stress,
     session: &'a mut Session,
@@ -55,7 +54,7 @@ pub struct FaultSchedule<'a> {
 /// One fault of a schedule.
 #[derive(Debug, PartialEq)]
 struct ScheduledFault {
-    /// The calm before it.
+    /// How long to wait before it.
     rest: Duration,
     /// `None` for the user's command.
     fault: Option<ClusterFault>,
@@ -88,20 +87,15 @@ impl Faults {
 
 impl<'a> FaultSchedule<'a> {
     pub async fn new(stress: &'a Stress, session: &'a mut Session) -> Result<Self> {
-        let Some(plane) = session.control() else {
-            return Ok(Self {
-                stress,
-                session,
-                faults: Vec::new(),
-                injector: FaultInjector::default(),
-            });
-        };
-        let faults = stress.faults.on_cluster(plane.has_etcd())?;
-        let injector = FaultInjector::new(plane, &faults).await?;
+        let (mut faults, mut injector) = (Vec::new(), FaultInjector::default());
+        if let Some(plane) = session.control() {
+            faults = stress.faults.on_cluster(plane.has_etcd())?;
+            injector = FaultInjector::new(plane, &faults).await?;
+        }
         Ok(Self { stress, session, faults, injector })
     }
 
-    /// The way to each API server.
+    /// A client for each API server.
     pub fn servers(&mut self) -> Result<Vec<Client>> {
         match self.session.control() {
             Some(plane) => self.injector.servers(plane),
@@ -165,7 +159,7 @@ fn schedule(
             rng.shuffle(&mut hand);
         }
         dealt += 1;
-        // Now and then a calm that is long enough for a stalled watch to count as late.
+        // Every eighth pause is long enough for a stalled watch to count as late.
         let rest = match dealt % 8 {
             0 => promptness + Duration::from_secs(3),
             _ => Duration::from_millis(rng.u64(1000..3000)),

@@ -73,11 +73,8 @@ fn endpoint(file: &Section, context: Option<&str>) -> Result<Endpoint> {
         user => user.map(|user| entry("user", user)).transpose()?,
     };
 
-    let (mut credential, source) = user
-        .as_ref()
-        .map(|user| user::credentials(user, &cluster))
-        .transpose()?
-        .unwrap_or_default();
+    let credentials = user.as_ref().map(|user| user::credentials(user, &cluster)).transpose()?;
+    let (mut credential, source) = credentials.unwrap_or_default();
     credential.authorization = credential.authorization.or(in_url);
     let proxy = cluster.text("proxy-url")?.map(Proxy::parse).transpose();
     let server_name =

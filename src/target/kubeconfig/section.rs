@@ -8,8 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::system::input;
-use crate::system::input::Limit;
+use crate::system::input::{self, Limit};
 
 const PEM_LIMIT: Limit = Limit { of: "a certificate or a key", mebibytes: 16 };
 

@@ -1,4 +1,4 @@
-//! Keeping credentials fresh, and telling a 401 that is about them from one that is an answer.
+//! Renews credentials, and tells a 401 for expired ones from a 401 that answers the request.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -21,7 +21,7 @@ const TOKEN_FILE_PERIOD: Duration = Duration::from_secs(60);
 /// rewritten, and an API server that has just started refuses OIDC tokens for some 10 s.
 const PAUSES: [u64; 4] = [1, 2, 4, 8];
 
-/// One user's dealings with one server.
+/// Holds one user's current credentials for one server, and renews them.
 pub struct Authenticator {
     endpoint: Endpoint,
     current: Mutex<Current>,
@@ -70,7 +70,8 @@ impl Authenticator {
         Ok(Arc::clone(&self.current().login))
     }
 
-    /// Whether the server refuses `login` altogether. If so, it takes the session's newer one.
+    /// Whether the server rejects `login` for every request. If so, newer credentials are in place
+    /// when this returns.
     pub async fn has_lapsed(self: &Arc<Self>, login: &Login) -> Result<bool, ClientFailure> {
         self.ensure_not_lost()?;
         if !login.is_refused().await {
@@ -86,7 +87,8 @@ impl Authenticator {
         if !self.current().is_due() {
             return;
         }
-        // What there is serves until the server refuses it. That tries again, and tells the error.
+        // Keep the old credentials until the server rejects them. `recover` then tries again, and
+        // reports the error.
         if self.renew().await.is_err() {
             let mut current = self.current();
             let has_expired = current.login.has_expired();
@@ -95,7 +97,7 @@ impl Authenticator {
         }
     }
 
-    /// Ends with a login that the server takes, or with the credentials lost.
+    /// Renews until the server accepts the credentials, or else records that they are lost.
     async fn recover(&self) {
         let _turn = self.turn.lock().await;
         let Current { login, fetched, .. } = self.current().clone();

@@ -1,4 +1,5 @@
-//! What tells a server who is asking. Whatever makes one also keeps it out of every output.
+//! Tokens, passwords and client certificates. Each constructor registers its secret, so that no
+//! output shows it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -89,7 +90,7 @@ impl PartialEq for Identity {
 }
 
 impl CredentialSource {
-    /// `earlier` has what this source does not give.
+    /// Whatever this source does not provide is kept from `earlier`.
     pub(super) async fn fetch(&self, earlier: &Credential) -> Result<Credential> {
         match self {
             Self::Plugin(plugin) => plugin.run().await,

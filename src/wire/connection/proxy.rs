@@ -25,7 +25,8 @@ const SOCKS_PORT: u16 = 1080;
 /// It displays as its host and port.
 #[derive(Clone)]
 pub struct Proxy {
-    /// Without the user. That of a SOCKS proxy starts with `http://`, which stands for plain TCP.
+    /// The URL without credentials. For a SOCKS proxy the scheme is `http`, which here means plain
+    /// TCP.
     address: Uri,
     is_socks: bool,
     user: Option<(String, String)>,

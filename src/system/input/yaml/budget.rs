@@ -46,7 +46,7 @@ pub struct SizeBudget {
 }
 
 impl SizeBudget {
-    /// Makes room for something that is about to be built inside `depth` maps and lists.
+    /// Charges a value that is about to be built inside `depth` maps and lists.
     pub(super) fn spend(
         &mut self,
         weight: Weight,

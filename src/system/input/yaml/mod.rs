@@ -63,7 +63,7 @@ fn parse(text: &str, budget: &mut SizeBudget) -> Result<Vec<Document>, Refusal> 
     match text.trim_start().starts_with(['{', '[']).then(|| json::check(text)) {
         None => yaml(text, budget),
         Some(Ok(())) => json::documents(text, budget),
-        // The reading that came further is the one that was meant.
+        // If both parsers fail, report the one that got further, which is the likelier format.
         Some(Err(in_json)) => yaml(text, budget)
             .map_err(|in_yaml| cmp::max_by_key(in_yaml, in_json, |it| (it.is_limit, it.line))),
     }
