@@ -77,7 +77,7 @@ async fn clean(arguments: &Arguments) -> Result<Exit> {
     for object in &left {
         let state =
             if object.will_disappear() { "still being deleted" } else { "could not remove" };
-        print(&printable(&format!("{state}: {}\n", object.describe())))?;
+        print(&printable(&format!("{state}: {}\n", object.with_finalizers())))?;
     }
     if !left.is_empty() {
         return Ok(Exit::Unexpected);

@@ -97,7 +97,7 @@ impl RunLease {
             }
             Ok(staying) => {
                 self.advise("Some of the run's objects are still there.");
-                left.extend(staying.iter().map(RunObject::describe));
+                left.extend(staying.iter().map(RunObject::with_finalizers));
             }
             Err(error) => {
                 self.advise(&format!("The run could not finish cleaning up: {error:#}."));

@@ -55,7 +55,6 @@ pub const DEFAULT_JOBS: NonZeroUsize = NonZeroUsize::new(24).expect("it is not z
 /// patience is not spent in the queue.
 const REQUESTS_PER_JOB: u32 = 5;
 
-/// How to run.
 #[derive(Clone)]
 pub struct Settings {
     pub slow: bool,

@@ -126,7 +126,6 @@ impl Catalogue {
         Ok(checks)
     }
 
-    /// The check whose id is `id`.
     pub fn find(&self, id: &Prefix) -> Result<Check> {
         let under: Vec<_> = self.under(id.as_str()).collect();
         match under[..] {

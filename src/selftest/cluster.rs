@@ -53,7 +53,7 @@ impl TestCluster {
     /// that one of the two can use the machine while the other waits.
     pub async fn record(&self, checks: &[Check], jobs: NonZeroUsize) -> (Results, Vec<Playback>) {
         let playbacks = Mutex::new(Vec::new());
-        let keep = |tape| playbacks.lock().push(tape);
+        let keep = |playback| playbacks.lock().push(playback);
         let settings = settings(jobs);
         let record = async |checks: &[Check]| {
             let run = Run::begin(Arc::clone(&self.target), &settings, &self.stop, &|_| {}).await;

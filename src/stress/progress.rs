@@ -7,7 +7,7 @@ use tokio::time::{Instant, interval};
 use crate::history::Recorder;
 use crate::system::terminal;
 
-const TICKS_A_SECOND: u64 = 4;
+const TICK: Duration = Duration::from_millis(250);
 const SECONDS_A_LINE: u64 = 10;
 
 /// Shows progress and keeps the file up to date. It ends only if the file cannot be written.
@@ -15,7 +15,7 @@ pub async fn follow(recorder: &Recorder, duration: Duration) -> anyhow::Error {
     let template = "{prefix:>10.cyan.bold} [{bar:30}] {pos}/{len} s {wide_msg:.dim}";
     let bar = terminal::bar(template, Some(duration.as_secs())).with_prefix("Stressing");
     let (started, mut lines) = (Instant::now(), 0);
-    let mut ticks = interval(Duration::from_millis(1000 / TICKS_A_SECOND));
+    let mut ticks = interval(TICK);
     loop {
         ticks.tick().await;
         if let Err(error) = recorder.flush() {

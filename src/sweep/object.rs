@@ -112,7 +112,7 @@ impl RunObject {
     }
 
     /// Its name, and the finalizers of others that keep it.
-    pub fn describe(&self) -> String {
+    pub fn with_finalizers(&self) -> String {
         match self.is_terminating && self.is_held() {
             true => format!("{self}, held by {}", self.foreign_finalizers.join(", ")),
             false => self.to_string(),

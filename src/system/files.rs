@@ -18,7 +18,6 @@ pub fn cache_folder() -> Result<PathBuf> {
     Ok(path::absolute(folder)?)
 }
 
-/// The folder that a file is in.
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

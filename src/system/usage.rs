@@ -1,18 +1,9 @@
 //! Mistakes in what the user asked for, which have an exit status of their own.
 
-use std::fmt;
-
 /// A wrong flag, name or input file. The text names the cause and the fix.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct UsageError(pub String);
-
-impl fmt::Display for UsageError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for UsageError {}
 
 /// Formats a [`UsageError`] as an `anyhow::Error`.
 macro_rules! usage {

@@ -47,7 +47,6 @@ impl KindCluster {
         files::write_private(&folder.join(MARKER_FILE), serde_json::to_string(self)?)
     }
 
-    /// A kind command for this cluster.
     pub fn kind(&self, arguments: &[&str]) -> Command {
         let mut kind = process::command(&self.kind);
         kind.args(arguments).arg(format!("--name={}", self.name));

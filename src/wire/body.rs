@@ -19,7 +19,8 @@ pub struct Size {
 }
 
 /// A reply or a watch event is beyond its [`Size`].
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("more than {0} in one piece, which is not read")]
 pub struct TooLarge(pub Size);
 
 impl Size {
@@ -55,14 +56,6 @@ impl fmt::Display for Size {
         write!(f, "{} MiB and {} values", self.mebibytes, self.values)
     }
 }
-
-impl fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "more than {} in one piece, which is not read", self.0)
-    }
-}
-
-impl std::error::Error for TooLarge {}
 
 /// Reads a body to its end, in bounded memory.
 pub async fn read_body<B>(body: B) -> Result<Bytes>

@@ -4,7 +4,7 @@ mod official;
 mod packages;
 
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs};
+use std::{env, fs};
 
 use anyhow::{Context as _, Result, anyhow};
 use semver::Version;
@@ -82,16 +82,9 @@ enum Origin {
 }
 
 /// The origin answered, and has no such version.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("there is no such version")]
 struct NotPublished;
-
-impl fmt::Display for NotPublished {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("there is no such version")
-    }
-}
-
-impl std::error::Error for NotPublished {}
 
 /// The cache of binaries. A file is either there whole or not at all.
 pub struct BinaryCache {

@@ -38,7 +38,6 @@ const SCHEDULER: &str = "kube-scheduler";
 const BOOT_TIMEOUT: Duration = Duration::from_secs(90);
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 
-/// What to boot.
 #[derive(Clone, Default)]
 pub struct Options {
     pub kubernetes: Option<Wanted>,

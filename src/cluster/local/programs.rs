@@ -81,7 +81,6 @@ impl Programs {
     }
 }
 
-/// The folder that `KUBEBUILDER_ASSETS` names.
 pub fn envtest_folder() -> Option<PathBuf> {
     env::var_os("KUBEBUILDER_ASSETS").filter(|path| !path.is_empty()).map(PathBuf::from)
 }

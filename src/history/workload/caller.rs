@@ -90,7 +90,7 @@ impl Caller {
             Err(_) => unknown(format!("no reply within {} s", REPLY_TIMEOUT.as_secs())),
         };
         if let Answer::Unknown(why) = &mut outcome.answer {
-            *why = self.quotable(why);
+            *why = quotable(why);
         }
         self.shared.recorder.record(Entry::Reply { to: id, answer: outcome.answer.clone() });
         if let (Ok(login), Answer::Refused(status)) = (&login, &outcome.answer) {
@@ -101,11 +101,6 @@ impl Caller {
             sleep(BACK_OFF).await;
         }
         outcome
-    }
-
-    /// The start of a server's message, without any credential that it echoes.
-    pub fn quotable(&self, message: &str) -> String {
-        secrets::hide(message).chars().take(200).collect()
     }
 
     /// Reads every page of a list. Gives its first call, and the pages as one, if they all came.
@@ -154,4 +149,9 @@ impl Caller {
             collection.decode(request, head.status.as_u16(), &read_body(body).await?);
         Ok(CallResult { token, ..CallResult::new(id, answer) })
     }
+}
+
+/// The start of a server's message, without any credential that it echoes.
+pub fn quotable(message: &str) -> String {
+    secrets::hide(message).chars().take(200).collect()
 }

@@ -7,7 +7,7 @@ use futures::StreamExt as _;
 use kube::client::Body;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::caller::Caller;
+use super::caller::{Caller, quotable};
 use super::collection::Extras;
 use super::last_key;
 use crate::history::format::{Answer, Entry, Freshness, OpId, Request, Side, Version};
@@ -124,7 +124,7 @@ impl Watcher {
             Err(failure) => {
                 let next = if failure.code == 410 { Next::List } else { Next::Resume };
                 let why = format!("ERROR {} {}", failure.code, failure.message);
-                return Some((next, self.caller.quotable(&why)));
+                return Some((next, quotable(&why)));
             }
         };
         self.position = self.position.max(event.version().unwrap_or_default());

@@ -51,7 +51,6 @@ pub struct FaultSchedule<'a> {
     injector: FaultInjector,
 }
 
-/// One fault of a schedule.
 #[derive(Debug, PartialEq)]
 struct ScheduledFault {
     /// How long to wait before it.
@@ -63,7 +62,7 @@ struct ScheduledFault {
 }
 
 impl ClusterFault {
-    pub fn needs_etcd(self) -> bool {
+    fn needs_etcd(self) -> bool {
         matches!(self, Self::KillEtcd | Self::PauseEtcd | Self::Compact)
     }
 }

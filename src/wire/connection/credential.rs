@@ -111,7 +111,6 @@ impl fmt::Display for CredentialSource {
     }
 }
 
-/// The certificates in `pem`, if there are any.
 pub fn certificates(pem: &str) -> Option<Vec<CertificateDer<'static>>> {
     let all = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>();
     all.ok().filter(|all| !all.is_empty())
