@@ -89,7 +89,7 @@ fn outdated(ledger: &Ledger, op: &Op, state: &State) -> Option<Anomaly> {
     Some(Anomaly::new(what, op.citation(), [ledger.source_of(state), evidence].concat()))
 }
 
-/// Objects to a 404 if the object was there from call to reply.
+/// Reports a 404 if the object was there from call to reply.
 fn was_there(ledger: &Ledger, op: &Op, key: Key) -> Option<Anomaly> {
     let (known, later) = ledger.split(key, |change| change.settled.0 < op.start);
     let known = known?;
@@ -104,7 +104,7 @@ fn was_there(ledger: &Ledger, op: &Op, key: Key) -> Option<Anomaly> {
     })
 }
 
-/// Objects to a create's 409 if the name was free from call to reply.
+/// Reports a create's 409 if the name was free from call to reply.
 fn was_not_there(ledger: &Ledger, op: &Op, key: Key) -> Option<Anomaly> {
     let (known, mut later) = ledger.split(key, |change| change.settled.0 < op.start);
     let (last, next) = (known.and_then(|known| known.state), later.next());
@@ -122,7 +122,7 @@ fn was_not_there(ledger: &Ledger, op: &Op, key: Key) -> Option<Anomaly> {
     })
 }
 
-/// Objects to a 409 if the precondition held from call to reply.
+/// Reports a 409 if the precondition held from call to reply.
 fn was_current(ledger: &Ledger, op: &Op, key: Key, version: Version) -> Option<Anomaly> {
     let current = ledger.latest(key, version).filter(|change| change.version == version)?;
     let (state, next) = (current.state?, ledger.next(key, version));
