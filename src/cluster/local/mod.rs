@@ -3,6 +3,9 @@
 mod boot_crds;
 mod component;
 mod control;
+#[cfg(test)]
+#[cfg(target_os = "linux")]
+mod etcd_tests;
 mod kept;
 mod layout;
 mod programs;

@@ -2,6 +2,7 @@
 //!
 //! The etcd crates generate these at build time with `protoc`, which `cargo install` must not need.
 //! A `oneof` is written as optional fields, which is the same on the wire.
+//! `cluster/local/etcd_tests.rs` holds them to a real etcd.
 
 use prost::Message;
 

@@ -1,7 +1,7 @@
 //! The connection to etcd.
 
 mod feed;
-mod messages;
+pub mod messages;
 mod removal;
 mod rpc;
 mod value;
@@ -65,7 +65,7 @@ pub struct Entry {
 
 /// A connected etcd.
 pub struct Etcd {
-    pub(super) rpc: Rpc,
+    pub(crate) rpc: Rpc,
     prefix: String,
     pub version: String,
 }
