@@ -180,7 +180,7 @@ impl Context {
 
 /// Whether two addresses are of one object, through whichever versions.
 fn is_same(a: &Ref, b: &Ref) -> bool {
-    *a == b.through(a.resource.version)
+    *a == b.through(&a.resource.version)
 }
 
 /// Whether an object is in an API group, or is a CRD of it.

@@ -16,7 +16,7 @@ pub struct Ref {
 
 impl Ref {
     /// The same object, through another version of its API.
-    pub fn through(&self, version: &'static str) -> Self {
+    pub fn through(&self, version: &str) -> Self {
         Self { resource: self.resource.at(version), ..self.clone() }
     }
 }

@@ -4,14 +4,15 @@ use std::borrow::Cow;
 
 use super::{Manifest, Ref};
 
-/// One version of one kind of object.
+/// One version of one kind of object. A constant borrows its names; a resource from discovery or
+/// from a file owns them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resource {
     /// Empty for the core group.
     pub group: Cow<'static, str>,
-    pub version: &'static str,
-    pub plural: &'static str,
-    pub kind: &'static str,
+    pub version: Cow<'static, str>,
+    pub plural: Cow<'static, str>,
+    pub kind: Cow<'static, str>,
     pub namespaced: bool,
 }
 
@@ -21,11 +22,19 @@ const fn namespaced(
     plural: &'static str,
     kind: &'static str,
 ) -> Resource {
-    Resource { group: Cow::Borrowed(group), version, plural, kind, namespaced: true }
+    Resource {
+        group: Cow::Borrowed(group),
+        version: Cow::Borrowed(version),
+        plural: Cow::Borrowed(plural),
+        kind: Cow::Borrowed(kind),
+        namespaced: true,
+    }
 }
 
 const fn cluster_wide(group: &'static str, plural: &'static str, kind: &'static str) -> Resource {
-    Resource { group: Cow::Borrowed(group), version: "v1", plural, kind, namespaced: false }
+    let mut resource = namespaced(group, "v1", plural, kind);
+    resource.namespaced = false;
+    resource
 }
 
 pub const CONFIG_MAPS: Resource = namespaced("", "v1", "configmaps", "ConfigMap");
@@ -90,8 +99,8 @@ pub const FLOW_SCHEMAS: Resource =
 
 impl Resource {
     /// The same objects, through another version of their API.
-    pub fn at(&self, version: &'static str) -> Self {
-        Self { version, ..self.clone() }
+    pub fn at(&self, version: &str) -> Self {
+        Self { version: version.to_owned().into(), ..self.clone() }
     }
 
     /// An object of this resource that has nothing but a name.
@@ -112,7 +121,7 @@ impl Resource {
     pub fn path(&self, namespace: &str) -> Vec<String> {
         let root = if self.group.is_empty() { &["api"][..] } else { &["apis", &self.group] };
         let scope = if self.namespaced { &["namespaces", namespace][..] } else { &[] };
-        [root, &[self.version], scope, &[self.plural]]
+        [root, &[&self.version], scope, &[&self.plural]]
             .concat()
             .into_iter()
             .map(String::from)

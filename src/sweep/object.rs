@@ -30,7 +30,7 @@ impl RunObject {
     pub fn at(run: &str, resource: &Resource, namespace: &str, name: &str) -> Self {
         let kind = ListedKind {
             api_version: resource.api_version(),
-            plural: resource.plural.to_owned(),
+            plural: resource.plural.to_string(),
             namespaced: resource.namespaced,
             is_expected: true,
         };

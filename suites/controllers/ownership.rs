@@ -11,8 +11,8 @@ pub fn checks() -> Vec<Check> {
         job("a").with("/spec/suspend", false),
     ];
     let rows = workloads.map(|workload| {
-        let plural = workload.address.resource.plural;
-        check!(workload_owns_its_pods, workload).on(plural).documented(sources::OWNER_REFERENCES)
+        let plural = workload.address.resource.plural.clone();
+        check!(workload_owns_its_pods, workload).on(&plural).documented(sources::OWNER_REFERENCES)
     });
     let others = [
         check!(deployment_owns_replica_set_owns_pods).documented(sources::OWNERS_OF_PODS),
@@ -103,7 +103,7 @@ async fn workload_owns_its_pods(cx: Context, workload: Manifest) -> Verdict {
 
     let owner = cx.post(&workload).await?.expect_created()?;
 
-    let by_it = controlled_by(workload.address.resource.kind, owner.uid());
+    let by_it = controlled_by(&workload.address.resource.kind, owner.uid());
     cx.eventually(|| async {
         cx.list(&PODS)
             .await?

@@ -101,7 +101,7 @@ async fn discovery_has_the_short_names(cx: Context) -> Verdict {
     let names = json!({"singularName": "onewidget", "shortNames": ["kubesemw"]});
     expect_discovered(&cx, &widgets, names).await?;
 
-    let by_short_name = Resource { plural: "kubesemw", ..widgets };
+    let by_short_name = Resource { plural: "kubesemw".into(), ..widgets };
     unpromised(cx.list(&by_short_name).await?.status().is(404))
 }
 
@@ -115,7 +115,7 @@ async fn discovery_has_the_categories(cx: Context) -> Verdict {
 /// A CRD whose kind is taken is created, but not accepted or served until it asks for a free one.
 async fn taken_kind_is_not_served_until_it_is_free(cx: Context) -> Verdict {
     let widgets = cx.define(Crd::sized()).await?;
-    let gadgets = Resource { plural: "gadgets", ..Resource::clone(&widgets) };
+    let gadgets = Resource { plural: "gadgets".into(), ..Resource::clone(&widgets) };
     let (rival, _) = cx.crd_manifest(&Crd::sized().with("/names/plural", "gadgets"));
     let rival =
         cx.post(rival.renamed(&format!("gadgets.{}", cx.group()))).await?.expect_created()?;

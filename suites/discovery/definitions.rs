@@ -25,7 +25,7 @@ async fn expect_discovered(cx: &Context, resource: &Resource, is_there: bool) ->
         let groups = cx.get_path("/apis").await?.expect_body()?;
         let is_listed = |it: &Value| {
             let group = find(&it["groups"], "/name", &resource.group);
-            !find(&group["versions"], "/version", resource.version).is_null()
+            !find(&group["versions"], "/version", &resource.version).is_null()
         };
         groups
             .derive(&format!("whether /apis has {}", resource.version), is_listed)

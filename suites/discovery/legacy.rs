@@ -53,7 +53,7 @@ async fn resource_has_its_kind_and_scope(cx: Context) -> Verdict {
     let described = json!({"kind": kind.kind, "namespaced": kind.namespaced});
 
     cx.eventually(|| async {
-        legacy_entry(&cx, &kind, kind.plural).await?.is(including(&described))
+        legacy_entry(&cx, &kind, &kind.plural).await?.is(including(&described))
     })
     .await
 }
@@ -83,7 +83,7 @@ async fn subresources_have_their_own_kind_and_verbs(cx: Context) -> Verdict {
 /// Built-in resources list their short names, such as `sts` and `hpa`.
 async fn built_in_short_names(cx: Context) -> Verdict {
     for (resource, short) in [(STATEFUL_SETS, "sts"), (HPAS, "hpa")] {
-        legacy_entry(&cx, &resource, resource.plural)
+        legacy_entry(&cx, &resource, &resource.plural)
             .await?
             .expect("/shortNames", including(short))?;
     }

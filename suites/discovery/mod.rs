@@ -64,13 +64,13 @@ async fn legacy_entry(cx: &Context, resource: &Resource, name: &str) -> Verdict<
 /// What aggregated discovery says of the version of `resource`.
 fn aggregated_version(document: &Value, resource: &Resource) -> Value {
     let group = find(&document["items"], "/metadata/name", &resource.group);
-    find(&group["versions"], "/version", resource.version)
+    find(&group["versions"], "/version", &resource.version)
 }
 
 /// What aggregated discovery says of `resource`.
 async fn aggregated_entry(cx: &Context, resource: &Resource) -> Verdict<Seen> {
     let document = get_aggregated(cx, root_of(resource)).await?.expect_body()?;
     Ok(document.derive(&format!("the aggregated entry for {}", resource.plural), |it| {
-        find(&aggregated_version(it, resource)["resources"], "/resource", resource.plural)
+        find(&aggregated_version(it, resource)["resources"], "/resource", &resource.plural)
     }))
 }

@@ -97,7 +97,7 @@ async fn v3_comes_in_protobuf(cx: Context) -> Verdict {
 
 /// The operations on a resource's paths are the verbs that discovery lists for it.
 async fn v3_operations_match_discovery(cx: Context) -> Verdict {
-    let verbs = legacy_entry(&cx, &LEASES, LEASES.plural).await?.at("/verbs");
+    let verbs = legacy_entry(&cx, &LEASES, &LEASES.plural).await?.at("/verbs");
     let root = path_of_version(&LEASES);
 
     let document = follow(&cx, &link(&cx, &LEASES).await?).await?.expect_body()?;

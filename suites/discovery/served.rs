@@ -17,7 +17,7 @@ pub fn checks() -> Vec<Check> {
 async fn verbs_that_work_are_the_ones_listed(cx: Context) -> Verdict {
     let kind = cx.kind().await?;
     let entry = cx.eventually(|| async {
-        let entry = legacy_entry(&cx, &kind, kind.plural).await?;
+        let entry = legacy_entry(&cx, &kind, &kind.plural).await?;
         entry.expect("/verbs", including("create")).map(|()| entry)
     });
     let verbs = entry.await?.at("/verbs");
@@ -45,7 +45,7 @@ async fn every_listable_resource_lists(cx: Context) -> Verdict {
     for group in [PODS, DEPLOYMENTS, JOBS, HPAS, INGRESSES, ROLES, LEASES, ENDPOINT_SLICES] {
         let root = path_of_version(&group);
         let document = cx.get_path(&root).await?.expect_body()?;
-        document.expect("/resources/*/name", including(group.plural))?;
+        document.expect("/resources/*/name", including(&group.plural))?;
 
         let can_list = |it: &&Value| items(&it["verbs"]).any(|verb| verb == "list");
         for entry in items(&document.at("/resources")).filter(can_list) {
@@ -64,7 +64,7 @@ async fn every_listable_resource_lists(cx: Context) -> Verdict {
 
 /// Bindings are listed with the verb `create` alone, and cannot be listed or watched.
 async fn verb_that_is_not_listed_is_refused(cx: Context) -> Verdict {
-    let bindings = Resource { plural: "bindings", kind: "Binding", ..PODS };
+    let bindings = Resource { plural: "bindings".into(), kind: "Binding".into(), ..PODS };
 
     legacy_entry(&cx, &bindings, "bindings").await?.expect("/verbs", ["create"])?;
 

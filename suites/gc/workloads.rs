@@ -8,7 +8,7 @@ use crate::prelude::*;
 pub fn checks() -> Vec<Check> {
     let old_default = |sample: fn(&str) -> Manifest| {
         let plural = sample("").address.resource.plural;
-        check!(old_kinds_orphan_by_default, sample).on(plural).observed()
+        check!(old_kinds_orphan_by_default, sample).on(&plural).observed()
     };
     let checks = [
         check!(deployment_takes_its_pods_by_default).documented(sources::USING_BACKGROUND),

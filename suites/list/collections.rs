@@ -52,7 +52,7 @@ async fn holds_the_live_objects_as_they_are(cx: Context) -> Verdict {
     // Upstream leaves these two out of the items of built-in kinds.
     let typed = |list: &Value| {
         let item = list["items"][0].clone();
-        item.with("/apiVersion", kind.api_version()).with("/kind", kind.kind)
+        item.with("/apiVersion", kind.api_version()).with("/kind", &kind.kind)
     };
     list.derive("its item", typed).is(changed.json())
 }

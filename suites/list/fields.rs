@@ -7,7 +7,7 @@ use crate::prelude::*;
 pub fn checks() -> Vec<Check> {
     let cluster_wide = |resource: Resource| {
         check!(namespace_is_a_field_of_cluster_wide_kinds, Some(resource.clone()))
-            .on(resource.plural)
+            .on(&resource.plural)
             .documented(sources::SUPPORTED_FIELDS)
     };
     vec![

@@ -16,9 +16,9 @@ type Fields = &'static [(&'static str, &'static str)];
 
 pub fn checks() -> Vec<Check> {
     let row = |manifest: Manifest, fields: Fields| {
-        let resource = manifest.address.resource.plural;
+        let resource = manifest.address.resource.plural.clone();
         check!(listed_fields_select, (manifest, fields))
-            .on(resource)
+            .on(&resource)
             .documented(sources::FIELDS_BY_KIND)
     };
     let template = json!({"metadata": {"labels": {"app": "a"}}, "spec": pod_spec()});

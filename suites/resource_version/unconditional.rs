@@ -7,8 +7,8 @@ const VERSION: &str = "/metadata/resourceVersion";
 
 pub fn checks() -> Vec<Check> {
     let overwrites = |manifest: Manifest| {
-        let name = manifest.address.resource.plural;
-        check!(update_without_a_version_overwrites, manifest).on(name).observed()
+        let name = manifest.address.resource.plural.clone();
+        check!(update_without_a_version_overwrites, manifest).on(&name).observed()
     };
     let is_refused = |name: &str, crd: Option<Crd>| {
         let needs = crd.is_some().then_some(Crds);

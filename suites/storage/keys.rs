@@ -27,7 +27,7 @@ fn row(layout: Layout) -> Check {
     );
     let check = check!(layout_is_as_stated, layout.clone()).row("layout", &statement);
     let check =
-        layout.releases.into_iter().fold(check.on(resource.plural).observed(), Check::releases);
+        layout.releases.into_iter().fold(check.on(&resource.plural).observed(), Check::releases);
     if layout.disruptive { check.disruptive() } else { check }
 }
 
@@ -38,13 +38,13 @@ async fn layout_is_as_stated(cx: Context, layout: Layout) -> Verdict {
     }
     let object = cx.given(sample(&cx)).await?;
 
-    let stored = cx.etcd_key(&cx.key_under(folder, &object.address)).await?;
+    let stored = cx.etcd_key(&cx.key_under(&folder, &object.address)).await?;
 
     if stored.at("/encoding") == "encrypted" {
         return stored.expect("/createRevision", object.version());
     }
     stored.expect("/encoding", encoding)?;
-    stored.expect("/object/kind", resource.kind)?;
+    stored.expect("/object/kind", &resource.kind)?;
     stored.expect("/object/metadata/uid", object.uid())?;
     let question = format!("In which version are {} objects stored?", resource.kind);
     cx.observe(
@@ -60,7 +60,7 @@ async fn expect_advertised(cx: &Context, resource: &Resource, stored: &Seen) -> 
     let root = if resource.group.is_empty() { "api" } else { "apis" };
     let listing =
         cx.get_path(&format!("/{root}/{}", resource.api_version())).await?.expect_body()?;
-    let hash = storage_version_hash(&stored.text("/object/apiVersion"), resource.kind);
+    let hash = storage_version_hash(&stored.text("/object/apiVersion"), &resource.kind);
     listing.expect(
         "/resources",
         including(json!({"name": resource.plural, "storageVersionHash": hash})),

@@ -9,7 +9,7 @@ pub struct Layout {
     pub resource: Resource,
     pub sample: Arc<dyn Fn(&Context) -> Manifest + Send + Sync>,
     /// What its keys start with.
-    pub folder: &'static str,
+    pub folder: String,
     pub encoding: &'static str,
     /// The releases that serve it, if not all.
     pub releases: Option<&'static [&'static str]>,
@@ -22,7 +22,7 @@ impl Layout {
         resource: Resource,
         sample: impl Fn(&Context) -> Manifest + Send + Sync + 'static,
     ) -> Self {
-        let (folder, sample) = (resource.plural, Arc::new(sample));
+        let (folder, sample) = (resource.plural.to_string(), Arc::new(sample));
         Self { resource, sample, folder, encoding: "protobuf", releases: None, disruptive: false }
     }
 
@@ -45,8 +45,8 @@ impl Layout {
         Self::with(resource, json!({}))
     }
 
-    pub fn under(self, folder: &'static str) -> Self {
-        Self { folder, ..self }
+    pub fn under(self, folder: &str) -> Self {
+        Self { folder: folder.to_owned(), ..self }
     }
 
     pub fn in_json(self) -> Self {

@@ -18,7 +18,13 @@ LxIL
 ";
 
 fn namespaced(group: &'static str, plural: &'static str, kind: &'static str) -> Resource {
-    Resource { group: group.into(), version: "v1", plural, kind, namespaced: true }
+    Resource {
+        group: group.into(),
+        version: "v1".into(),
+        plural: plural.into(),
+        kind: kind.into(),
+        namespaced: true,
+    }
 }
 
 fn cluster_wide(group: &'static str, plural: &'static str, kind: &'static str) -> Resource {

@@ -31,7 +31,7 @@ async fn returns_what_it_stored(cx: Context) -> Verdict {
 
     let created = cx.post(kind.sample("a").with(MARK, "1")).await?.expect_created()?;
     created.expect("/apiVersion", kind.api_version())?;
-    created.expect("/kind", kind.kind)?;
+    created.expect("/kind", &kind.kind)?;
     created.expect("/metadata/name", kind.name("a"))?;
     created.expect(MARK, "1")?;
     created.expect("/metadata/resourceVersion", present())?;

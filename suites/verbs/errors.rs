@@ -44,7 +44,7 @@ async fn not_found_names_the_object(cx: Context) -> Verdict {
     for request in [cx.merge_patch(&missing, patch), cx.delete(&missing), cx.get(&missing)] {
         let refusal = request.await?;
         expect_status(&refusal, 404, "NotFound")?;
-        expect_details(&refusal, &kind, kind.plural)?;
+        expect_details(&refusal, &kind, &kind.plural)?;
     }
 
     cx.get(&kind.given("a").await?).await?.status().is(200)
@@ -59,11 +59,11 @@ async fn conflicts_name_the_object(cx: Context) -> Verdict {
 
     let taken = cx.post(kind.sample("a")).await?;
     expect_status(&taken, 409, "AlreadyExists")?;
-    expect_details(&taken, &kind, kind.plural)?;
+    expect_details(&taken, &kind, &kind.plural)?;
 
     let conflict = cx.put(stale.with(MARK, "3")).await?;
     expect_status(&conflict, 409, "Conflict")?;
-    expect_details(&conflict, &kind, kind.plural)
+    expect_details(&conflict, &kind, &kind.plural)
 }
 
 /// An invalid object gets a `Status` of `Invalid`, with a cause for each of its faults.
@@ -74,7 +74,7 @@ async fn invalid_lists_its_causes(cx: Context) -> Verdict {
     let refusal = cx.post(twice_wrong).await?;
 
     expect_status(&refusal, 422, "Invalid")?;
-    expect_details(&refusal, &kind, kind.kind)?;
+    expect_details(&refusal, &kind, &kind.kind)?;
     let fields = ["metadata.labels", "metadata.annotations"];
     refusal.expect_invalid(&fields.map(|field| ("FieldValueInvalid", field)))?;
     unpromised(refusal.expect("/details/causes/0/message", present()))?;
@@ -144,7 +144,7 @@ async fn collection_takes_no_update_or_patch(cx: Context) -> Verdict {
 async fn unknown_resource_gets_a_status(cx: Context) -> Verdict {
     cx.list(&LEASES).await?.status().is(200)?;
 
-    let refusal = cx.list(&Resource { plural: "absentees", ..LEASES }).await?;
+    let refusal = cx.list(&Resource { plural: "absentees".into(), ..LEASES }).await?;
 
     expect_status(&refusal, 404, "NotFound")
 }

@@ -15,8 +15,8 @@ pub fn checks() -> Vec<Check> {
 
 fn levels() -> Resource {
     Resource {
-        plural: "prioritylevelconfigurations",
-        kind: "PriorityLevelConfiguration",
+        plural: "prioritylevelconfigurations".into(),
+        kind: "PriorityLevelConfiguration".into(),
         ..FLOW_SCHEMAS
     }
 }

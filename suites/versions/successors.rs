@@ -22,7 +22,9 @@ pub fn checks() -> Vec<Check> {
 fn workload(plural: &'static str, kind: &'static str) -> Manifest {
     let spec = deployment("a").with("/spec/template/spec/nodeSelector/no", "node");
     let spec = if kind == "DaemonSet" { spec.without("/spec/replicas") } else { spec };
-    Resource { plural, kind, ..DEPLOYMENTS }.manifest("a").with("/spec", &spec.json["spec"])
+    Resource { plural: plural.into(), kind: kind.into(), ..DEPLOYMENTS }
+        .manifest("a")
+        .with("/spec", &spec.json["spec"])
 }
 
 /// An `apps/v1` Deployment has 600 s to progress, keeps ten revisions, and rolls by 25%.

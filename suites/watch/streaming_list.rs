@@ -130,7 +130,7 @@ async fn initial_events_end_with_a_marked_bookmark(cx: Context) -> Verdict {
     let watch = streaming(cx.watch(&kind)).await?.expect_open()?;
 
     watch.expect("ADDED", &live).await?;
-    expect_the_end_marker(&watch).await?.expect("/object/kind", kind.kind)?;
+    expect_the_end_marker(&watch).await?.expect("/object/kind", &kind.kind)?;
     expect_nothing_more(&cx, &watch.ignoring_bookmarks(), kind.sample("marker")).await
 }
 

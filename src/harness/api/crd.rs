@@ -132,9 +132,9 @@ impl Crd {
     pub(super) fn in_group(&self, group: String) -> (Manifest, Resource) {
         let resource = Resource {
             group: group.into(),
-            version: self.versions[0].name,
-            plural: self.plural(),
-            kind: self.kind(),
+            version: self.versions[0].name.into(),
+            plural: self.plural().into(),
+            kind: self.kind().into(),
             namespaced: self.namespaced,
         };
         let mut spec = json!({

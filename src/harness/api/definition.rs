@@ -66,7 +66,7 @@ impl Context {
         let marker =
             self.journal.tape.take_now("a marker", || format!("marker{}", self.journal.position()));
         let marked = crd.with_flag(&marker);
-        let version = crd.served_versions().next().unwrap_or(definition.version);
+        let version = crd.served_versions().next().unwrap_or(&definition.version);
         // Its name is not valid, so neither schema lets it in.
         let probe = definition.at(version).manifest("-").with(&format!("/{marker}"), "text");
 

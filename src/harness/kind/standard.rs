@@ -49,7 +49,7 @@ fn custom() -> [Crd; 2] {
 
 impl Kind for BuiltIn {
     fn name(&self) -> &str {
-        self.0.address.resource.plural
+        &self.0.address.resource.plural
     }
 
     fn needs(&self) -> Option<Capability> {

@@ -20,9 +20,10 @@ impl Terms {
         static STANDARD: LazyLock<Vec<(Resource, bool)>> = LazyLock::new(standard_resources);
         let leave_out_all = |is_alike: &dyn Fn(&Resource, bool) -> bool| {
             let mut alike = STANDARD.iter().filter(|(it, custom)| is_alike(it, *custom)).peekable();
-            alike.peek().is_some() && alike.all(|(it, _)| self.left_out.contains(&it.plural))
+            alike.peek().is_some()
+                && alike.all(|(it, _)| self.left_out.contains(&it.plural.as_ref()))
         };
-        (!is_custom && self.left_out.contains(&resource.plural))
+        (!is_custom && self.left_out.contains(&resource.plural.as_ref()))
             || leave_out_all(&|standard, _| standard.namespaced == resource.namespaced)
             || leave_out_all(&|_, custom| custom == is_custom)
     }

@@ -58,7 +58,7 @@ impl SampleCrd {
         });
         let fault = |cause: String| object.place.fault(cause);
         if object.version != CRDS.version {
-            let version = object.version;
+            let version = &object.version;
             return Err(fault(format!("no release since 1.21 serves a CRD of {version}; use v1")));
         }
         let [group, plural, kind] = ["group", "names/plural", "names/kind"].map(|path| {
@@ -76,9 +76,9 @@ impl SampleCrd {
         let stored = versions(&object.json).find(|version| version["storage"] == true);
         let resource = Resource {
             group: group.to_owned().into(),
-            version: stored.and_then(|it| it["name"].as_str()).unwrap_or("v1").to_owned().leak(),
-            plural: plural.to_owned().leak(),
-            kind: kind.to_owned().leak(),
+            version: stored.and_then(|it| it["name"].as_str()).unwrap_or("v1").to_owned().into(),
+            plural: plural.to_owned().into(),
+            kind: kind.to_owned().into(),
             namespaced: object.json["spec"]["scope"] != "Cluster",
         };
         Ok(Self { object, resource, rivals: Vec::new() })
@@ -109,7 +109,7 @@ impl SampleCrd {
         let or = |key: &str, default| given[key].as_str().map_or(default, String::from);
         let short = given["shortNames"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let derived = [or("singular", kind.to_lowercase()), or("listKind", format!("{kind}List"))];
-        short.chain([*plural, *kind]).map(String::from).chain(derived).collect()
+        short.chain([&**plural, &**kind]).map(String::from).chain(derived).collect()
     }
 
     /// The entry of `spec.versions` for a version that is served.

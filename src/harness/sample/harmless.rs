@@ -39,7 +39,7 @@ pub fn copy(object: &SampleObject, served: &Served) -> Manifest {
     let mut copy = object.detached(&served.resource);
     // Nothing acts on a kind that is the run's own.
     if served.origin != Origin::CopyOfCrd {
-        defuse(&object.group, object.kind, &mut copy.json);
+        defuse(&object.group, &object.kind, &mut copy.json);
     }
     if served.origin == Origin::BuiltIn {
         // These are how a class becomes the default, a role becomes part of another, and a

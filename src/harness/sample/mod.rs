@@ -43,7 +43,7 @@ pub struct SampleKind {
     /// What follows the `@` in an id.
     pub name: String,
     pub group: String,
-    pub kind: &'static str,
+    pub kind: String,
     /// At most one of these is meant to install.
     pub crds: Vec<SampleCrd>,
     pub objects: Vec<SampleObject>,
@@ -56,10 +56,10 @@ impl Samples {
             let object = SampleObject::new(place, json)?;
             if SampleCrd::is_one(&object) {
                 let crd = names.take_for(SampleCrd::new(object)?);
-                SampleKind::entry(&mut kinds, &crd.resource.group, crd.resource.kind)
+                SampleKind::entry(&mut kinds, &crd.resource.group, &crd.resource.kind)
                     .define(crd)?;
             } else {
-                SampleKind::entry(&mut kinds, &object.group, object.kind).objects.push(object);
+                SampleKind::entry(&mut kinds, &object.group, &object.kind).objects.push(object);
             }
         }
 
@@ -79,18 +79,18 @@ impl SampleKind {
     /// Whether there is anything to try a generic rule with.
     pub fn has_specimens(&self) -> bool {
         let has_objects = self.objects.iter().any(|it| it.expected != Fate::Refused);
-        self.crd().is_some() || has_objects && !is_never_copied(&self.group, self.kind)
+        self.crd().is_some() || has_objects && !is_never_copied(&self.group, &self.kind)
     }
 
     /// Whether an object has a `status` that a create may pass over.
     pub fn leaves_status_untried(&self, object: &SampleObject) -> bool {
-        let version = self.crd().and_then(|crd| crd.served(object.version));
+        let version = self.crd().and_then(|crd| crd.served(&object.version));
         object.has_a_status() && version.is_none_or(|it| it["subresources"]["status"].is_object())
     }
 
     /// What the checks leave out.
     fn notices(&self) -> Vec<String> {
-        let (kind, mut notices) = (self.kind, Vec::new());
+        let (kind, mut notices) = (&self.kind, Vec::new());
         if let Some(crd) = self.crd().filter(|crd| crd.has_webhook()) {
             notices.push(format!(
                 "`{}` is tested only in its storage version, {}: its conversion webhook is not \
@@ -125,7 +125,7 @@ impl SampleKind {
     /// Ids are needed before there is a server to ask, so without a CRD this follows the convention.
     pub fn plural(&self) -> String {
         if let Some(crd) = self.crd().or(self.crds.first()) {
-            return segment(crd.resource.plural);
+            return segment(&crd.resource.plural);
         }
         let kind = self.kind.to_lowercase();
         match kind.strip_suffix('y') {
@@ -139,20 +139,20 @@ impl SampleKind {
     }
 
     fn entry<'a>(
-        kinds: &'a mut IndexMap<(String, &'static str), Self>,
+        kinds: &'a mut IndexMap<(String, String), Self>,
         group: &str,
-        kind: &'static str,
+        kind: &str,
     ) -> &'a mut Self {
-        let (name, group) = (String::new(), group.to_owned());
-        let new = Self { name, group: group.clone(), kind, crds: Vec::new(), objects: Vec::new() };
-        kinds.entry((group, kind)).or_insert(new)
+        let (name, group, kind) = (String::new(), group.to_owned(), kind.to_owned());
+        let entry = kinds.entry((group.clone(), kind.clone()));
+        entry.or_insert(Self { name, group, kind, crds: Vec::new(), objects: Vec::new() })
     }
 
     fn define(&mut self, crd: SampleCrd) -> Result<()> {
         match self.crd().filter(|_| crd.is_meant_to_install()) {
             Some(first) if first.json["spec"] == crd.json["spec"] => {}
             Some(first) => {
-                let (kind, place) = (self.kind, &first.place);
+                let (kind, place) = (&self.kind, &first.place);
                 return Err(crd.place.fault(format!("{kind} is defined otherwise at {place}")));
             }
             None => self.crds.push(crd),

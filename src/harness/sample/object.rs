@@ -29,8 +29,8 @@ pub struct SampleObject {
     pub place: Place,
     pub group: String,
     // A `Resource` takes these as literals. They are read once, and needed until the end.
-    pub version: &'static str,
-    pub kind: &'static str,
+    pub version: String,
+    pub kind: String,
     pub name: String,
     pub expected: Fate,
     pub json: Value,
@@ -65,7 +65,7 @@ impl SampleObject {
             place.fault(format!("`{EXPECT}` must be `accepted`, `pruned` or `refused`"))
         })?;
         let group = parts.get(1).map_or("", |group| group.as_str()).to_owned();
-        let (version, kind) = (&*parts[2].to_owned().leak(), &*kind.to_owned().leak());
+        let (version, kind) = (parts[2].to_owned(), kind.to_owned());
 
         remove(&mut json, &annotation(EXPECT));
         if json["metadata"]["annotations"].as_object().is_some_and(|it| it.is_empty()) {

@@ -85,11 +85,11 @@ impl Context {
     /// Offers an object of the kind that this check is about.
     pub async fn offer(&self, object: &SampleObject) -> Verdict<Offer> {
         let kind = self.sample().context("the check has no sample")?;
-        let may_be_copied = !is_never_copied(&object.group, object.kind);
+        let may_be_copied = !is_never_copied(&object.group, &object.kind);
         if !may_be_copied && !self.target.is_ours() {
             return Err(Stop::NotApplicable(ACTS_ON_THE_CLUSTER));
         }
-        let served = self.serve(kind, object.version).await?;
+        let served = self.serve(kind, &object.version).await?;
         if served.resource.namespaced && !object.has_a_valid_namespace() {
             return Err(Stop::NotApplicable(BAD_NAMESPACE));
         }
@@ -231,7 +231,7 @@ fn lacks_its_own_cluster(object: &SampleObject, offer: &Offer) -> bool {
         ["spec.clusterIP", "spec.selector", "spec.template.metadata.labels"];
     let (fields, message) = (offer.refused_fields(), offer.reply.text("/message"));
     let is_assigned = |field: &String| ASSIGNED.iter().any(|it| field.starts_with(it));
-    match (offer.reply.code(), object.kind) {
+    match (offer.reply.code(), object.kind.as_str()) {
         (422, "Service" | "Job") => {
             object.is_an_export() && !fields.is_empty() && fields.iter().all(is_assigned)
         }

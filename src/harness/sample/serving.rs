@@ -80,7 +80,7 @@ impl Served {
 
 impl Context {
     /// Set-up: a version of a user's kind, of which objects can be made and removed again.
-    pub(super) async fn serve(&self, kind: &SampleKind, version: &'static str) -> Verdict<Served> {
+    pub(super) async fn serve(&self, kind: &SampleKind, version: &str) -> Verdict<Served> {
         let served = match kind.crd() {
             Some(crd) => {
                 let group = format!("{}-{}.{DOMAIN}", self.scope.run, fingerprint(kind));
@@ -118,7 +118,7 @@ impl Context {
         if reply.code() != 409 {
             reply.expect_success()?;
         }
-        if crd.served(resource.version).is_some() {
+        if crd.served(&resource.version).is_some() {
             self.in_turn(self.wait_for_storage(resource)).await?;
         }
         if self.target.is_ours() { self.backdate(&manifest.address).await } else { Ok(()) }
@@ -128,7 +128,7 @@ impl Context {
         self.eventually(|| async { self.list(resource).version(0).await?.status().is(200) }).await
     }
 
-    async fn discover(&self, kind: &SampleKind, version: &'static str) -> Verdict<Served> {
+    async fn discover(&self, kind: &SampleKind, version: &str) -> Verdict<Served> {
         let root =
             if kind.group.is_empty() { "/api".to_owned() } else { format!("/apis/{}", kind.group) };
         let list = self.get_path(&format!("{root}/{version}")).await?.expect_body()?;
@@ -136,14 +136,14 @@ impl Context {
         let name = |entry: &Value| entry["name"].as_str().unwrap_or_default().to_owned();
         let whole = || entries.iter().filter(|entry| !name(entry).contains('/'));
         let kinds: BTreeSet<_> = whole().filter_map(|entry| entry["kind"].as_str()).collect();
-        list.derive("the kinds that are served", |_| kinds).is(including(kind.kind))?;
+        list.derive("the kinds that are served", |_| kinds).is(including(&kind.kind))?;
 
         let entry = whole().find(|entry| entry["kind"] == kind.kind).unwrap_or(&Value::Null);
         let resource = Resource {
             group: kind.group.clone().into(),
-            version,
-            plural: name(entry).leak(),
-            kind: kind.kind,
+            version: version.to_owned().into(),
+            plural: name(entry).into(),
+            kind: kind.kind.clone().into(),
             namespaced: entry["namespaced"] == true,
         };
         let mut verbs = BTreeSet::new();
@@ -163,14 +163,14 @@ impl Context {
             let is_of_kubernetes = !group.contains('.') || group.ends_with(".k8s.io");
             return Ok(if is_of_kubernetes { Origin::BuiltIn } else { Origin::Crd });
         };
-        if crd["kind"] != CRDS.kind {
+        if crd["kind"] != *CRDS.kind {
             let api = self.look_up(&API_SERVICES, &format!("{version}.{group}")).await?;
             let has_service = api.is_some_and(|api| api["spec"]["service"].is_object());
             return Ok(if has_service { Origin::Aggregated } else { Origin::BuiltIn });
         }
         let has_service =
             crd["spec"]["conversion"]["webhook"]["clientConfig"]["service"].is_object();
-        let is_stored = versions(&crd).any(|it| it["name"] == *version && it["storage"] == true);
+        let is_stored = versions(&crd).any(|it| it["name"] == **version && it["storage"] == true);
         if has_service && !is_stored {
             return Err(Stop::NotApplicable(NEEDS_CONVERSION));
         }
@@ -187,7 +187,7 @@ impl Context {
 }
 
 /// A server that serves less of a CRD than this is wrong, whatever its discovery says.
-fn copy_in(group: &str, crd: &SampleCrd, version: &'static str) -> Verdict<Served> {
+fn copy_in(group: &str, crd: &SampleCrd, version: &str) -> Verdict<Served> {
     if crd.has_webhook() && version != crd.resource.version {
         return Err(Stop::NotApplicable(NEEDS_CONVERSION));
     }

@@ -72,14 +72,14 @@ impl Context {
     async fn try_out(&self, kind: &SampleKind) -> Verdict<Arc<Subject>> {
         let mut first_trouble = None;
         for object in kind.objects.iter().filter(|it| it.expected != Fate::Refused) {
-            match self.try_with(kind, object.version, Some(object)).await {
+            match self.try_with(kind, &object.version, Some(object)).await {
                 Err(stop @ Stop::Error(_)) => return Err(stop),
                 Err(stop) => _ = first_trouble.get_or_insert(stop),
                 Ok(subject) => return Ok(subject),
             }
         }
         let bare = match kind.crd() {
-            Some(crd) => self.try_with(kind, crd.resource.version, None).await,
+            Some(crd) => self.try_with(kind, &crd.resource.version, None).await,
             None => Err(Stop::NotApplicable(NO_SPECIMEN)),
         };
         bare.map_err(|stop| first_trouble.unwrap_or(stop))
@@ -89,7 +89,7 @@ impl Context {
     async fn try_with(
         &self,
         kind: &SampleKind,
-        version: &'static str,
+        version: &str,
         object: Option<&SampleObject>,
     ) -> Verdict<Arc<Subject>> {
         let served = self.serve(kind, version).await?;

@@ -67,7 +67,7 @@ impl Context {
         if resource.group.ends_with(DOMAIN) {
             self.key_under(&format!("{}/{}", resource.group, resource.plural), object)
         } else {
-            self.key_under(resource.plural, object)
+            self.key_under(&resource.plural, object)
         }
     }
 
@@ -84,7 +84,7 @@ impl Context {
     pub async fn find_key(&self, object: &Object) -> Verdict<String> {
         let Resource { group, plural, .. } = &object.address.resource;
         let built_in =
-            RENAMED.iter().find(|(it, _)| it == plural).map_or(*plural, |(_, folder)| folder);
+            RENAMED.iter().find(|(it, _)| it == plural).map_or(&**plural, |(_, folder)| folder);
         let [first, second] =
             [built_in, &format!("{group}/{plural}")].map(|it| self.key_under(it, &object.address));
         self.set_up("find the object in etcd", async {

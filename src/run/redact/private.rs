@@ -74,7 +74,7 @@ impl Private {
     ) -> Self {
         let is_of_a_sample = |field: &Field| {
             let kind = field.object.get("kind");
-            sample.is_some_and(|sample| kind.is_none_or(|kind| kind == sample.kind))
+            sample.is_some_and(|sample| kind.is_none_or(|kind| *kind == sample.kind))
                 && field.object.get("metadata").is_some_and(|it| it["uid"].is_string())
                 && field.is_content()
         };
