@@ -1,13 +1,13 @@
 //! `kubesem rbac`: the roles that a run needs.
 
-use std::fmt::{self, Formatter};
-
 use anyhow::Result;
 use clap::ValueEnum as _;
+use k8s_openapi::api::rbac::v1::{ClusterRole, PolicyRule};
+use kube::core::ObjectMeta;
 
 use super::{Exit, print};
-use crate::model::footprint;
-use crate::model::footprint::Level;
+use crate::harness::fixtures::policy_rule;
+use crate::model::footprint::{self, Level};
 
 const VERBS: &[&str] = &["create", "update", "patch", "delete"];
 
@@ -26,53 +26,45 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let is_wanted = |level: &&Level| arguments.level.is_none_or(|wanted| wanted == **level);
     let levels = Level::value_variants().iter().filter(is_wanted);
-    print(&levels.map(|level| Role(*level).to_string()).collect::<Vec<_>>().join("---\n"))?;
+    print(&levels.copied().map(document).collect::<Result<Vec<_>>>()?.join("---\n"))?;
     Ok(Exit::Success)
 }
 
-/// A ClusterRole in YAML. Like `admin`, the first is for binding in one namespace.
-struct Role(Level);
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let level = self.0;
-        let (flags, binding) = match level {
-            Level::Namespace => (" --namespace NAME", "rolebinding kubesem --namespace NAME"),
-            Level::Cluster => ("", "clusterrolebinding kubesem"),
-            Level::Disruptive => (" --disruptive", "clusterrolebinding kubesem"),
-        };
-        writeln!(f, "# For `kubesem run{flags}`, and `kubesem clean` after it. To grant it:")?;
-        writeln!(f, "#   kubectl create {binding} --clusterrole kubesem-{level} --user USER")?;
-        if level > Level::Namespace {
-            writeln!(
-                f,
-                "# It can read every Secret and register webhooks, so it is as good as admin."
-            )?;
-        }
-        writeln!(f, "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole")?;
-        writeln!(f, "metadata:\n  name: kubesem-{level}\nrules:")?;
-
-        writeln!(f, "  # Some checks try whatever discovery lists.")?;
-        rule(f, "*", &["*"], &["get", "list", "watch"])?;
-        let is_cluster_wide = level > Level::Namespace;
-        let verbs =
-            if is_cluster_wide { [VERBS, &["deletecollection"]].concat() } else { VERBS.to_vec() };
-        for (group, resources) in footprint::by_group(footprint::at(level)) {
-            let core = if group.is_empty() { CORE_SUBRESOURCES } else { &[] };
-            rule(f, group, &[&resources, SUBRESOURCES, core].concat(), &verbs)?;
-        }
-        if is_cluster_wide {
-            writeln!(f, "  # The API groups of the checks' own CRDs are new on every run.")?;
-            rule(f, "*", &[footprint::CUSTOM, SUBRESOURCES].concat(), &verbs)?;
-            rule(f, "rbac.authorization.k8s.io", &["roles"], &["bind", "escalate"])?;
-            rule(f, "", &["users", "groups"], &["impersonate"])?;
-            writeln!(f, "  - nonResourceURLs: [\"*\"]\n    verbs: [get]")?;
-        }
-        Ok(())
-    }
+/// The role in YAML, under comments that tell how to grant it.
+fn document(level: Level) -> Result<String> {
+    let warning = "# It can read every Secret and register webhooks, so it is as good as admin.\n";
+    let (flags, binding, warning) = match level {
+        Level::Namespace => (" --namespace NAME", "rolebinding kubesem --namespace NAME", ""),
+        Level::Cluster => ("", "clusterrolebinding kubesem", warning),
+        Level::Disruptive => (" --disruptive", "clusterrolebinding kubesem", warning),
+    };
+    Ok(format!(
+        "# For `kubesem run{flags}`, and `kubesem clean` after it. To grant it:\n\
+         #   kubectl create {binding} --clusterrole kubesem-{level} --user USER\n\
+         # It has wildcards because checks try whatever discovery lists, and make up API groups.\n\
+         {warning}{}",
+        serde_saphyr::to_string(&serde_json::to_value(role(level))?)?
+    ))
 }
 
-fn rule(f: &mut Formatter<'_>, group: &str, resources: &[&str], verbs: &[&str]) -> fmt::Result {
-    writeln!(f, "  - apiGroups: [{group:?}]\n    resources: {resources:?}")?;
-    writeln!(f, "    verbs: [{}]", verbs.join(", "))
+/// Like `admin`, the role of the first level is for binding in one namespace.
+fn role(level: Level) -> ClusterRole {
+    let is_cluster_wide = level > Level::Namespace;
+    let verbs = [VERBS, if is_cluster_wide { &["deletecollection"] } else { &[] }].concat();
+    let mut rules = vec![policy_rule("*", &["*"], &["get", "list", "watch"])];
+    for (group, resources) in footprint::by_group(footprint::at(level)) {
+        let core = if group.is_empty() { CORE_SUBRESOURCES } else { &[] };
+        rules.push(policy_rule(group, &[&resources, SUBRESOURCES, core].concat(), &verbs));
+    }
+    if is_cluster_wide {
+        let (non_resource_urls, get) = (Some(vec!["*".into()]), vec!["get".into()]);
+        rules.extend([
+            policy_rule("*", &[footprint::CUSTOM, SUBRESOURCES].concat(), &verbs),
+            policy_rule("rbac.authorization.k8s.io", &["roles"], &["bind", "escalate"]),
+            policy_rule("", &["users", "groups"], &["impersonate"]),
+            PolicyRule { non_resource_urls, verbs: get, ..PolicyRule::default() },
+        ]);
+    }
+    let metadata = ObjectMeta { name: Some(format!("kubesem-{level}")), ..ObjectMeta::default() };
+    ClusterRole { metadata, rules: Some(rules), aggregation_rule: None }
 }

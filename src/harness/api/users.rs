@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Call;
+use crate::harness::fixtures::policy_rule;
 use crate::harness::{Context, Verdict};
 use crate::model::Resource;
 use crate::model::resources::{ROLE_BINDINGS, ROLES};
@@ -13,8 +14,7 @@ impl Context {
     pub async fn given_user(&self, resource: &Resource, verbs: &[&str]) -> Verdict<String> {
         let (user, verbs) = (self.unique("user"), [&["get"], verbs].concat());
         let what = format!("let a user {} {}", verbs.join(", "), resource.plural);
-        let rule =
-            json!({"apiGroups": [resource.group], "resources": [resource.plural], "verbs": verbs});
+        let rule = policy_rule(&resource.group, &[&resource.plural], &verbs);
         let binding = ROLE_BINDINGS
             .manifest("user")
             .with("/roleRef", json!({"kind": "Role", "name": "user"}))
