@@ -28,20 +28,21 @@ impl RunLease {
             true => None,
             false => Some(RunMarker::create(&target.client, &run, namespace).await),
         };
-        let notice = match (namespace, &marker) {
-            (Some(namespace), _) => Some(format!(
+        let needs_none = marker.as_ref().is_some_and(|marker| marker.needs_no_namespaces);
+        let notice = match namespace {
+            Some(namespace) => Some(format!(
                 "The run stayed in the namespace `{namespace}`. Each check's names and label keys had \
                  a prefix there, and its lists a selector. The evidence is shown without them."
             )),
-            (_, Some(marker)) if marker.needs_no_namespaces => Some(
+            None if needs_none => Some(
                 "The server creates no namespaces, but stores objects in any. \
                  Each check used a name of its own without creating it."
                     .to_owned(),
             ),
-            _ => None,
+            None => None,
         };
         let shared = Shared {
-            makes_no_namespaces: notice.is_some(),
+            makes_no_namespaces: namespace.is_some() || needs_none,
             allows_disruption,
             heartbeat: marker.as_ref().and_then(|it| it.heartbeat.clone()),
             ..Shared::default()
@@ -101,6 +102,7 @@ impl RunLease {
             }
             Err(error) => {
                 self.advise(&format!("The run could not finish cleaning up: {error:#}."));
+                return None;
             }
         }
         (has_leftovers || !left.is_empty()).then_some(left)

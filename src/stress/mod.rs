@@ -53,7 +53,11 @@ impl Stress {
         interrupted: &CancellationToken,
     ) -> FinishedStress {
         let mut lease = RunLease::begin(Arc::clone(&session.target), false).await;
-        let recorded = self.record(&mut session, &lease.cx, interrupted).await;
+        let mut recorded = self.record(&mut session, &lease.cx, interrupted).await;
+        if lease.is_cut_short(true).await {
+            recorded =
+                Err(anyhow!("its objects were being cleaned away, so the history is not judged"));
+        }
         let leftovers = lease.cx.clean_up(session.target.is_throwaway()).await;
         let leftovers = lease.end(interrupted, !leftovers.is_empty()).await.unwrap_or(leftovers);
         FinishedStress { recorded, leftovers, notices: lease.notices }
