@@ -98,8 +98,8 @@ impl Summary<'_> {
 }
 
 fn cause(cause: &Cause) -> String {
-    let witness = cause.witness.map(|check| format!("See {}.", check.id));
-    let sentences = [Some(cause.summary.to_owned()), witness, cause.toll()];
+    let example = cause.example.map(|check| format!("See {}.", check.id));
+    let sentences = [Some(cause.summary.to_owned()), example, cause.impact()];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::tape::{Place, Ruling, Tape};
 use super::{Stop, Verdict};
 use crate::model::pattern::Pattern;
-use crate::model::{Action, Expectation, Phase, Step, abridged, path};
+use crate::model::{Action, Expectation, Phase, Step, Subject, abridged, path};
 use crate::system::words::millis;
 
 /// The memory that one check's steps may take. Beyond it, the oldest lose their bodies.
@@ -153,7 +153,7 @@ impl Origin {
     }
 
     /// Holds a value from this step against a pattern. Every expectation ends up here.
-    pub fn judge(&self, subject: String, actual: Option<Value>, pattern: Pattern) -> Verdict {
+    pub fn judge(&self, subject: Subject, actual: Option<Value>, pattern: Pattern) -> Verdict {
         let (step, place) = (self.journal.position(), self.place.clone());
         let ruling = Ruling { step, place, held: pattern.accepts(actual.as_ref()) };
         let expectation = Expectation {

@@ -24,7 +24,9 @@ pub struct KnownBug {
 impl KnownBug {
     /// Whether `missed` is this bug's answer.
     pub fn is_answer(&self, check: &Check, missed: &Expectation) -> bool {
-        self.is_about(check) && self.subject == missed.subject && self.answer == missed.actual
+        self.is_about(check)
+            && self.subject == missed.subject.as_str()
+            && self.answer == missed.actual
     }
 
     /// A user's kind has the bugs of the standard kinds whose code in the server it shares.

@@ -27,7 +27,11 @@ impl Seen {
             "" => "the body".to_owned(),
             subject => subject.to_owned(),
         };
-        self.origin.within(path).judge(subject, path::select(&self.value, path), pattern.into())
+        self.origin.within(path).judge(
+            subject.into(),
+            path::select(&self.value, path),
+            pattern.into(),
+        )
     }
 
     /// Expects the whole value to match `pattern`.

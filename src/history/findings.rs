@@ -1,77 +1,12 @@
-//! What the checkers made of a history, in a form that needs the history no more.
+//! Runs the checkers over a history, and collects what they find.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
-use super::checkers::{Anomaly, Tally};
-use super::format::{Answer, Micros};
+use super::checkers::{self, Anomaly, Tally};
+use super::format::Answer;
 use super::model::{Citation, History, NEVER, Op};
-use super::{Guarantee, checkers};
-
-/// The content of `findings.json`.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct StressResults {
-    pub target: String,
-    pub seed: u64,
-    pub duration_ms: u64,
-    pub operations: usize,
-    pub events: usize,
-    pub violations: usize,
-    /// Why the history cannot pass, even without a violation.
-    pub doubts: Vec<String>,
-    /// Whether the workload ran to its end.
-    pub complete: bool,
-    pub faults: BTreeMap<String, usize>,
-    pub verbs: BTreeMap<&'static str, Answers>,
-    pub guarantees: Vec<GuaranteeResult>,
-}
-
-/// How the calls of one verb were answered.
-#[derive(Default, Serialize)]
-pub struct Answers {
-    pub succeeded: usize,
-    pub refused: usize,
-    pub unknown: usize,
-}
-
-#[derive(Serialize)]
-pub struct GuaranteeResult {
-    pub name: Guarantee,
-    pub statement: &'static str,
-    pub judged: usize,
-    pub violations: usize,
-    pub examples: Vec<Violation>,
-}
-
-#[derive(Serialize)]
-pub struct Violation {
-    pub collection: String,
-    pub what: String,
-    /// In the order of their starts.
-    pub moments: Vec<Moment>,
-}
-
-/// A call, an event or a fault. Times are in microseconds.
-#[derive(Serialize)]
-pub struct Moment {
-    pub who: String,
-    pub what: String,
-    pub start: Micros,
-    /// `None` if it may still have been going on at any later time.
-    pub end: Option<Micros>,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Role {
-    Culprit,
-    Witness,
-    Fault,
-}
+use crate::model::Guarantee;
+use crate::model::stress::{Answers, GuaranteeResult, Moment, Role, StressResults, Violation};
 
 impl StressResults {
     pub fn of(history: &History) -> Self {
@@ -82,9 +17,8 @@ impl StressResults {
                 if tally.judged + tally.violations == 0 && must_be_judged(guarantee, history) {
                     idle.push(guarantee.to_string());
                 }
-                let finding =
-                    guarantees.entry(guarantee).or_insert_with(|| GuaranteeResult::new(guarantee));
-                finding.add(tally, name, history);
+                let result = guarantees.entry(guarantee);
+                result.or_insert_with(|| GuaranteeResult::new(guarantee)).add(tally, name, history);
             }
             if !idle.is_empty() {
                 doubts
@@ -107,7 +41,7 @@ impl StressResults {
             duration_ms: history.length / 1000,
             operations: history.ops.len(),
             events: history.events(),
-            violations: guarantees.values().map(|finding| finding.violations).sum(),
+            violations: guarantees.values().map(|it| it.violations).sum(),
             doubts,
             complete: history.behind.is_some(),
             faults,
@@ -218,17 +152,6 @@ impl Moment {
                 let (at, stored) = history.stored.get(index)?;
                 instant("etcd".to_owned(), stored.to_string(), *at)
             }
-        }
-    }
-
-    /// `1.204 s to 1.209 s`.
-    pub fn when(&self) -> String {
-        let time =
-            |micros: Micros| format!("{}.{:04}", micros / 1_000_000, micros % 1_000_000 / 100);
-        match self.end {
-            Some(end) if end == self.start => format!("{} s", time(end)),
-            Some(end) => format!("{} to {} s", time(self.start), time(end)),
-            None => format!("from {} s", time(self.start)),
         }
     }
 }

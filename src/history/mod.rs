@@ -6,7 +6,6 @@
 mod checkers;
 pub mod findings;
 pub mod format;
-mod guarantee;
 mod ledger;
 mod model;
 mod read;
@@ -18,8 +17,8 @@ mod tests;
 mod words;
 pub mod workload;
 
-pub use self::findings::StressResults;
-pub use self::guarantee::Guarantee;
 pub use self::read::read;
 pub use self::recorder::Recorder;
 pub use self::workload::{Collection, Settings, Workload};
+pub use crate::model::Guarantee;
+pub use crate::model::stress::StressResults;

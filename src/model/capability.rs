@@ -1,24 +1,16 @@
 //! What a check can need.
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
 /// Something that a target has or does.
 ///
-/// Access and surroundings may be absent, and then a check that needs them is skipped. What
-/// Kubernetes itself does is assumed, so that a broken server never turns into a skip: each such
-/// capability has a canary, whose failure blocks the checks that need it.
+/// A check is skipped only when kubesem lacks access, such as to etcd, or the cluster was not set up
+/// for it. A feature of Kubernetes itself, such as garbage collection, is assumed: it has a canary
+/// check, whose failure blocks the checks that need it. So a broken server never causes a skip.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-    strum::Display,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, Display,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -61,7 +53,7 @@ impl Capability {
         matches!(self, Self::Crds | Self::Gc | Self::Controllers | Self::Scheduler)
     }
 
-    /// Whether this is a component that acts in its own time.
+    /// Whether this is a component that acts asynchronously.
     pub fn acts_in_background(self) -> bool {
         matches!(self, Self::Gc | Self::Controllers | Self::Scheduler | Self::Node)
     }

@@ -1,5 +1,5 @@
-//! The kinds of object that checks create. `--plan`, `rbac`, `clean` and `--namespace` go by this
-//! one list, and a test holds it against a whole run.
+//! The kinds of object that checks create. `--plan`, `rbac`, `clean` and `--namespace` all use
+//! this list, and a test compares it with a whole run.
 
 use std::collections::BTreeMap;
 

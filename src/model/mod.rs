@@ -4,6 +4,7 @@
 mod capability;
 pub mod evidence;
 pub mod footprint;
+mod guarantee;
 mod id;
 mod manifest;
 pub mod outline;
@@ -14,9 +15,13 @@ pub mod resources;
 pub mod results;
 mod route;
 mod scope;
+pub mod stress;
 
 pub use self::capability::Capability;
-pub use self::evidence::{Action, Expectation, Phase, Request, Response, Step, abridged, subject};
+pub use self::evidence::{
+    Action, Expectation, NoEvent, Phase, Request, Response, Step, Subject, abridged, subject,
+};
+pub use self::guarantee::Guarantee;
 pub use self::id::{CheckId, Prefix};
 pub use self::manifest::{Manifest, Ref};
 pub use self::outline::Outline;
@@ -24,7 +29,7 @@ pub use self::release::{Releases, minor_of, parse_release, parse_server_release}
 pub use self::resources::Resource;
 pub use self::results::{
     Basis, Cause, CheckResult, Evidence, FATE, Known, Listed, Outcome, Provider, Results,
-    SCHEMA_VERSION, SkipReason, StaleEntry, TargetInfo, WARNINGS,
+    SCHEMA_VERSION, SampleFate, SkipReason, StaleEntry, TargetInfo, WARNINGS,
 };
 pub use self::route::{Feature, Operation, PatchFormat, Route, Verb};
 pub use self::scope::{CHECK_LABEL, DOMAIN, RUN_LABEL, Scope};

@@ -13,7 +13,7 @@ pub struct Outline {
     pub sections: Vec<DocSection>,
 }
 
-/// A section. One to which no check links has `tested_by`, `no_rule` or `not_covered`.
+/// A section of a page. If no check links to it, it has `tested_by`, `no_rule` or `not_covered`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DocSection {

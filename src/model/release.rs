@@ -43,8 +43,8 @@ pub fn parse_release(version: &str) -> Option<Version> {
     }
 }
 
-/// Like [`parse_release`], for what a server is. A build from source says 0.0.0 and other projects
-/// count for themselves, and either would pass for a release that has every old bug.
+/// Like [`parse_release`], for the version that a server reports. Builds from source report 0.0.0,
+/// and other projects use their own numbers. Neither must be taken for an old release with old bugs.
 pub fn parse_server_release(version: &str) -> Option<Version> {
     // The first release with CRDs and webhooks at `v1`.
     parse_release(version).filter(|release| release.major == 1 && release.minor >= 16)

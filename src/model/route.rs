@@ -10,10 +10,10 @@ pub struct Route {
     pub verb: Verb,
     pub group: String,
     pub version: String,
-    /// Empty for a path that is no resource, such as `/version`.
+    /// Empty for a path that is not a resource, such as `/version`.
     pub resource: String,
     pub subresource: String,
-    /// Empty for a request that is to no one namespace.
+    /// Empty for a request that is not for a single namespace.
     pub namespace: String,
     pub name: String,
     /// Whether it asks for a watch in the deprecated way, with `/watch/` after the version.
@@ -124,7 +124,7 @@ impl Route {
         matches!(self.verb, Verb::List | Verb::Watch | Verb::DeleteCollection)
     }
 
-    /// `pods/status`, or the path if it is no resource.
+    /// `pods/status`, or the path if it is not a resource.
     pub fn noun(&self) -> String {
         match self.subresource.as_str() {
             _ if !self.is_resource() => self.path.clone(),

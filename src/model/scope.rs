@@ -1,8 +1,5 @@
 //! The names and labels that keep a check's objects apart from everything else.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 /// The label that carries the run's id on everything that a run creates.
@@ -39,13 +36,5 @@ impl Scope {
         let after_run =
             namespace.strip_prefix("kubesem-").and_then(|it| it.strip_prefix(&self.run));
         after_run.is_some() && !namespace.starts_with(&self.namespace)
-    }
-
-    /// `text` with this scope's names replaced by ones that are the same on every run.
-    pub fn anonymize(&self, text: &str) -> String {
-        static GROUP: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"[a-z0-9]{6}-[0-9a-f]{4,}\.kubesem\.test").expect("it is a literal")
-        });
-        GROUP.replace_all(text, DOMAIN).replace(&self.namespace, "kubesem")
     }
 }

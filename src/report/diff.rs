@@ -8,9 +8,8 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use super::compare::{Comparison, Difference, NormalisedResult, Row, Rule, Server};
-use super::{Reference, markdown};
+use super::{Reference, markdown, one_line};
 use crate::model::{CheckId, Results};
-use crate::system::terminal::printable;
 use crate::system::words::counted;
 
 /// How many of the checks that ran on one side only are named in text. JSON has them all.
@@ -31,12 +30,12 @@ impl<'a> Diff<'a> {
 
     /// Compares a run with the built-in reference for a release, which is the new side.
     pub fn against(old: &'a Results, release: &Version) -> Result<Self> {
-        let (server, mut findings) = Reference::built_in()?.into_run(release)?;
+        let (server, mut normalised) = Reference::built_in()?.into_run(release)?;
         let mut comparison = Comparison::new(&[old]);
-        comparison.push(server, |id| findings.remove(id));
+        comparison.push(server, |id| normalised.remove(id));
         let mut diff = Self::new(comparison);
-        findings.retain(|_, finding| finding.is_judged());
-        diff.one_sided[1].extend(findings.into_keys());
+        normalised.retain(|_, result| result.is_judged());
+        diff.one_sided[1].extend(normalised.into_keys());
         Ok(diff)
     }
 
@@ -117,8 +116,8 @@ fn entry(rule: &Rule, difference: &Difference) -> Value {
         it.map(|it| json!({"outcome": it.outcome, "missed": it.missed}))
     };
     let (mut entry, old, new) = match difference {
-        Difference::Verdict(findings) => {
-            (json!({"kind": "outcome"}), verdict(findings[0]), verdict(findings[1]))
+        Difference::Verdict(normalised) => {
+            (json!({"kind": "outcome"}), verdict(normalised[0]), verdict(normalised[1]))
         }
         Difference::Observation { name, answers } => {
             let entry =
@@ -129,47 +128,38 @@ fn entry(rule: &Rule, difference: &Difference) -> Value {
             (json!({"kind": "warning", "text": text}), answers[0].clone(), answers[1].clone())
         }
     };
-    let common = [
-        ("id", json!(id)),
-        ("statement", json!(statement)),
-        ("old", json!(old)),
-        ("new", json!(new)),
-    ];
-    for (key, value) in common {
-        entry[key] = value;
-    }
+    (entry["id"], entry["statement"]) = (json!(id), json!(statement));
+    (entry["old"], entry["new"]) = (json!(old), json!(new));
     entry
 }
 
 impl fmt::Display for Diff<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let line = |text: &str| printable(text).replace('\n', " ");
         let servers = &self.comparison.servers;
-        writeln!(f, "{}", style(format!("--- {}", line(&servers[0].description))).red())?;
-        writeln!(f, "{}", style(format!("+++ {}", line(&servers[1].description))).green())?;
+        writeln!(f, "{}", style(format!("--- {}", one_line(&servers[0].description))).red())?;
+        writeln!(f, "{}", style(format!("+++ {}", one_line(&servers[1].description))).green())?;
 
         for row in &self.rows {
-            writeln!(f, "\n{}", style(line(&row.sentence)).bold())?;
+            writeln!(f, "\n{}", style(one_line(&row.sentence)).bold())?;
             if let Some(warning) = &row.warning {
-                writeln!(
-                    f,
-                    "  > {}\n  It came while testing: {}",
-                    line(&warning.text),
-                    line(warning.rule)
-                )?;
+                writeln!(f, "  > {}", one_line(&warning.text))?;
+                writeln!(f, "  It came while testing: {}", one_line(warning.rule))?;
             }
             if let Some((_, old, new)) = row.change_at(1) {
-                writeln!(f, "  {}", style(format!("- {}", line(&old.to_string()))).red())?;
-                writeln!(f, "  {}", style(format!("+ {}", line(&new.to_string()))).green())?;
+                writeln!(f, "  {}", style(format!("- {}", one_line(&old.to_string()))).red())?;
+                writeln!(f, "  {}", style(format!("+ {}", one_line(&new.to_string()))).green())?;
             }
-            row.checks
-                .iter()
-                .try_for_each(|id| writeln!(f, "  {}", style(line(id.as_str())).dim()))?;
+            for id in &row.checks {
+                writeln!(f, "  {}", style(one_line(id.as_str())).dim())?;
+            }
         }
 
         for (heading, checks) in self.not_compared() {
             writeln!(f, "\n{heading}")?;
-            checks.iter().take(NAMED).try_for_each(|id| writeln!(f, "  {}", line(id.as_str())))?;
+            checks
+                .iter()
+                .take(NAMED)
+                .try_for_each(|id| writeln!(f, "  {}", one_line(id.as_str())))?;
             if checks.len() > NAMED {
                 writeln!(f, "  and {} more, which `--format json` lists", checks.len() - NAMED)?;
             }

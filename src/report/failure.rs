@@ -1,7 +1,7 @@
 //! What went wrong in a check, for someone who has never seen the check.
 
 use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
+use similar::TextDiff;
 
 use super::transcript::claim;
 use crate::model::pattern::Relation;
@@ -41,10 +41,8 @@ fn diff(missed: &Expectation) -> Vec<String> {
         missed.actual.as_ref().map_or("(absent)".to_owned(), |actual| format!("{actual:#}"));
     if missed.relation != Relation::Is {
         let expected = format!("- {}", claim(missed));
-        return [expected]
-            .into_iter()
-            .chain(actual.lines().map(|line| format!("+ {line}")))
-            .collect();
+        let actual = actual.lines().map(|line| format!("+ {line}"));
+        return [expected].into_iter().chain(actual).collect();
     }
 
     let (expected, actual) = (format!("{:#}\n", missed.expected), format!("{actual}\n"));
@@ -54,15 +52,7 @@ fn diff(missed: &Expectation) -> Vec<String> {
     let diff = TextDiff::from_lines(expected.as_str(), actual.as_str());
     let hunks = diff.grouped_ops(3).into_iter().map(|hunk| {
         let changes = hunk.iter().flat_map(|operation| diff.iter_changes(operation));
-        let line = |change: similar::Change<&str>| {
-            let sign = match change.tag() {
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-                ChangeTag::Equal => ' ',
-            };
-            format!("{sign} {}", change.value().trim_end())
-        };
-        changes.map(line).collect::<Vec<_>>()
+        changes.map(|it| format!("{} {}", it.tag(), it.value().trim_end())).collect::<Vec<_>>()
     });
     hunks.collect::<Vec<_>>().join(&"  …".to_owned())
 }

@@ -29,8 +29,7 @@ pub fn inline(value: &Value) -> String {
             let field = |(key, value): (&String, &Value)| {
                 let is_plain =
                     key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./$".contains(c));
-                let key =
-                    if is_plain { key.clone() } else { Value::from(key.as_str()).to_string() };
+                let key = if is_plain { key.clone() } else { Value::from(&**key).to_string() };
                 format!("{key}: {}", inline(value))
             };
             format!("{{{}}}", fields.iter().map(field).collect::<Vec<_>>().join(", "))
@@ -44,8 +43,8 @@ pub fn bare(value: &Value) -> String {
     value.as_str().filter(|text| !text.is_empty()).map_or_else(|| inline(value), str::to_owned)
 }
 
-/// The part of an object or a patch that tells it from the next, inline.
-pub fn gist(body: &Value) -> String {
+/// An object or a patch on one line, without its type, its identity and boilerplate fields.
+pub fn summarise(body: &Value) -> String {
     let mut body = without_boilerplate(body);
     if let Some(fields) = body.as_object_mut() {
         fields.retain(|key, _| key != "apiVersion" && key != "kind");
@@ -79,11 +78,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_gist_is_what_the_check_set() {
+    fn a_summary_is_what_the_check_set() {
         let metadata =
             json!({"name": "a", "uid": "u", "labels": {RUN_LABEL: "r"}, "managedFields": []});
         let object =
             json!({"apiVersion": "v1", "kind": "K", "metadata": metadata, "data": {"a b": null}});
-        assert_eq!(gist(&object), r#"{data: {"a b": null}}"#);
+        assert_eq!(summarise(&object), r#"{data: {"a b": null}}"#);
     }
 }

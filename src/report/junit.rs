@@ -58,8 +58,8 @@ fn case(check: &CheckResult) -> TestCase {
     case.set_classname(printable(check.id.topic()));
     case.set_time(Duration::from_millis(check.duration_ms));
     if check.was_started() {
-        let story = transcript(check).join("\n");
-        case.set_system_out(printable(&format!("{}\n\n{story}", check.statement)));
+        let steps = transcript(check).join("\n");
+        case.set_system_out(printable(&format!("{}\n\n{steps}", check.statement)));
     }
     case
 }

@@ -1,9 +1,8 @@
-//! What the matrix says, whichever format says it.
+//! The content of the matrix, which the Markdown and HTML pages share.
 
 use indexmap::IndexSet;
 
-use super::compare::{Comparison, Row, Rule, Step};
-use crate::model::FATE;
+use super::compare::{Comparison, Row, Rule, Upgrade};
 use crate::model::{CheckResult, Known, Outcome, Results};
 use crate::system::words::counted;
 
@@ -70,32 +69,31 @@ impl<'a> Matrix<'a> {
     pub fn samples(&self) -> Vec<(&Rule<'a>, Vec<(String, bool)>)> {
         let fate = |check: &Option<&CheckResult>| {
             let Some(check) = check else { return ("–".to_owned(), false) };
-            let fate = check.observations.get(FATE).and_then(|fate| fate.as_str());
             let is_unexpected = !matches!(check.outcome, Outcome::Pass | Outcome::Skipped);
-            (fate.map_or_else(|| check.outcome.to_string(), String::from), is_unexpected)
+            (check.fate().map_or_else(|| check.outcome.to_string(), String::from), is_unexpected)
         };
         let rules = self.comparison.rules.iter().filter(|rule| rule.id.suite() == "sample");
         rules.map(|rule| (rule, rule.results.iter().map(fate).collect())).collect()
     }
 
     /// What changes at each upgrade, where that says more than the rows do.
-    pub fn upgrades(&self) -> Vec<Step<'_>> {
-        let is_worth_telling = self.comparison.is_of_releases()
+    pub fn upgrades(&self) -> Vec<Upgrade<'_>> {
+        let is_useful = self.comparison.is_of_releases()
             && self.comparison.servers.len() > 2
             && !self.rows.is_empty();
-        if is_worth_telling { self.comparison.steps(&self.rows) } else { Vec::new() }
+        if is_useful { self.comparison.upgrades(&self.rows) } else { Vec::new() }
     }
 
     /// The rules that went wrong somewhere, in a way that nobody expected.
     pub fn failures(&self) -> Vec<&Rule<'a>> {
         let went_wrong =
-            |rule: &&Rule| rule.findings.iter().flatten().any(|it| it.outcome.needs_attention());
+            |rule: &&Rule| rule.normalised.iter().flatten().any(|it| it.outcome.needs_attention());
         self.comparison.rules.iter().filter(went_wrong).collect()
     }
 
     /// `1.29 to 1.33`: the servers on which `rule` ended in `outcome`.
     pub fn servers_where(&self, rule: &Rule, outcome: Outcome) -> String {
-        self.span(|column| rule.findings[column].as_ref().is_some_and(|it| it.outcome == outcome))
+        self.span(|column| rule.normalised[column].as_ref().is_some_and(|it| it.outcome == outcome))
     }
 
     /// `1.29 to 1.31, 1.33`: the servers whose columns are picked.

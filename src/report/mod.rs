@@ -4,15 +4,16 @@
 mod compare;
 mod diff;
 mod failure;
-mod html;
+pub mod html;
 mod inline;
 mod junit;
 mod markdown;
-mod mask;
 mod matrix;
+mod normalise;
 mod reference;
 mod rounds;
 pub mod selftest;
+mod stress;
 mod transcript;
 mod wrong_answer;
 
@@ -22,18 +23,22 @@ use anyhow::Result;
 
 pub use self::diff::Diff;
 pub use self::failure::explain_failure;
-pub use self::html::STYLE;
 use self::matrix::Matrix;
+pub use self::normalise::Normaliser;
 use self::reference::Reference;
 pub use self::rounds::Rounds;
+pub use self::stress::StressSummary;
 pub use self::transcript::pack;
 pub use self::wrong_answer::wrong_answer;
+use crate::model::stress::StressResults;
 use crate::model::{Outline, Results};
 use crate::system::files;
+use crate::system::terminal::printable;
 
 pub const RESULTS: &str = "results.json";
 pub const REPORTS: [&str; 3] = ["report.md", "report.html", "junit.xml"];
 pub const MATRIX_PAGES: [&str; 2] = ["matrix.md", "matrix.html"];
+pub const STRESS_FILES: [&str; 2] = ["findings.json", "stress.html"];
 pub const SELFTEST_PAGE: &str = "selftest.md";
 
 /// Writes a run to `folder` in every format. Like the others, it returns the page to read first.
@@ -64,7 +69,8 @@ pub fn write_matrix(
     let matrix = Matrix::new(runs, not_run);
     let [as_markdown, as_html] = MATRIX_PAGES.map(|name| folder.join(name));
     files::create_folder(folder)?;
-    files::write(&as_markdown, markdown::MatrixPage::alone(&matrix).to_string())?;
+    let page = markdown::MatrixPage { matrix: &matrix, has_neighbours: false };
+    files::write(&as_markdown, page.to_string())?;
     files::write(&as_html, html::matrix(&matrix)?)?;
     Ok(as_markdown)
 }
@@ -81,9 +87,20 @@ pub fn write_reference(runs: &[Results], outlines: &[Outline], folder: &Path) ->
     Ok(folder.join(MATRIX_PAGES[0]))
 }
 
-pub fn write_selftest(findings: &selftest::SelftestResults, folder: &Path) -> Result<PathBuf> {
+pub fn write_selftest(results: &selftest::SelftestResults, folder: &Path) -> Result<PathBuf> {
     let page = folder.join(SELFTEST_PAGE);
-    files::write(&page, markdown::SelftestPage(findings).to_string()).map(|()| page)
+    files::write(&page, markdown::SelftestPage(results).to_string()).map(|()| page)
+}
+
+pub fn write_stress(results: &StressResults, folder: &Path) -> Result<PathBuf> {
+    let [json, page] = STRESS_FILES.map(|name| folder.join(name));
+    files::write(&json, serde_json::to_string_pretty(results)? + "\n")?;
+    files::write(&page, html::stress(results)?).map(|()| page)
+}
+
+/// Text that may have come from a server, made safe to print on one line.
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
 }
 
 #[cfg(test)]

@@ -12,12 +12,12 @@ use crate::system::usage::usage;
 
 const BUILT_IN: &str = include_str!("../../reports/reference.json");
 
-/// The findings of one run of each of several minor releases.
+/// The normalised results of one run of each of several minor releases.
 #[derive(Serialize, Deserialize)]
 pub struct Reference {
     /// By minor version.
     releases: BTreeMap<String, Release>,
-    /// Each finding is under the minor versions that share it, as in `"1.29 1.30"`.
+    /// Each result is under the minor versions that share it, as in `"1.29 1.30"`.
     checks: BTreeMap<CheckId, BTreeMap<String, NormalisedResult>>,
 }
 
@@ -50,15 +50,16 @@ impl Reference {
         let is_untested =
             |it: &NormalisedResult| matches!(it.outcome, Outcome::Error | Outcome::Blocked);
         for rule in &comparison.rules {
-            let mut findings = comparison.servers.iter().zip(&rule.findings);
-            if let Some((server, _)) = findings.find(|(_, it)| it.as_ref().is_some_and(is_untested))
+            let mut normalised = comparison.servers.iter().zip(&rule.normalised);
+            if let Some((server, _)) =
+                normalised.find(|(_, it)| it.as_ref().is_some_and(is_untested))
             {
                 let (id, release) = (rule.id, &server.label);
                 return Err(usage!("`{id}` was blocked or in error on {release}; repeat that run"));
             }
         }
 
-        let entry = |rule: &Rule| (rule.id.clone(), shared_findings(rule, &comparison.servers));
+        let entry = |rule: &Rule| (rule.id.clone(), shared_results(rule, &comparison.servers));
         Ok(Self { releases, checks: comparison.rules.iter().map(entry).collect() })
     }
 
@@ -82,20 +83,20 @@ impl Reference {
             verified: *verified,
             complete: true,
         };
-        let pick = |(id, findings): (_, BTreeMap<String, _>)| {
-            let mut findings = findings.into_iter();
-            Some((id, findings.find(|(minors, _)| minors.split(' ').any(|it| it == minor))?.1))
+        let pick = |(id, normalised): (_, BTreeMap<String, _>)| {
+            let mut normalised = normalised.into_iter();
+            Some((id, normalised.find(|(minors, _)| minors.split(' ').any(|it| it == minor))?.1))
         };
         Ok((server, self.checks.into_iter().filter_map(pick).collect()))
     }
 }
 
-fn shared_findings(rule: &Rule, servers: &[Server]) -> BTreeMap<String, NormalisedResult> {
-    let with_minors = |finding: &NormalisedResult| {
+fn shared_results(rule: &Rule, servers: &[Server]) -> BTreeMap<String, NormalisedResult> {
+    let with_minors = |result: &NormalisedResult| {
         let sharing =
-            servers.iter().zip(&rule.findings).filter(|(_, it)| it.as_ref() == Some(finding));
+            servers.iter().zip(&rule.normalised).filter(|(_, it)| it.as_ref() == Some(result));
         let minors: Vec<_> = sharing.map(|(server, _)| server.label.as_str()).collect();
-        (minors.join(" "), finding.clone())
+        (minors.join(" "), result.clone())
     };
-    rule.findings.iter().flatten().map(with_minors).collect()
+    rule.normalised.iter().flatten().map(with_minors).collect()
 }

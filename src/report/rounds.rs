@@ -13,7 +13,7 @@ pub struct Rounds {
     merged: Results,
     count: usize,
     /// The checks whose rounds did not all find the same.
-    unsteady: BTreeSet<CheckId>,
+    varied: BTreeSet<CheckId>,
 }
 
 impl Rounds {
@@ -21,7 +21,7 @@ impl Rounds {
         for check in &mut first.checks {
             check.rounds = BTreeMap::from([(check.outcome, 1)]);
         }
-        Self { merged: first, count: 1, unsteady: BTreeSet::new() }
+        Self { merged: first, count: 1, varied: BTreeSet::new() }
     }
 
     pub fn count(&self) -> usize {
@@ -33,7 +33,7 @@ impl Rounds {
     }
 
     pub fn add(&mut self, round: Results) {
-        let Self { merged, count, unsteady } = self;
+        let Self { merged, count, varied } = self;
         *count += 1;
         merged.duration_ms += round.duration_ms;
         merged.complete &= round.complete;
@@ -52,14 +52,14 @@ impl Rounds {
                 continue;
             };
             if NormalisedResult::of(kept) != NormalisedResult::of(&check) {
-                unsteady.insert(check.id.clone());
+                varied.insert(check.id.clone());
             }
             keep_the_worse(kept, check);
         }
     }
 
     pub fn finish(self) -> Results {
-        let Self { mut merged, count, mut unsteady } = self;
+        let Self { mut merged, count, mut varied } = self;
         if count == 1 {
             merged.checks.iter_mut().for_each(|check| check.rounds.clear());
             return merged;
@@ -67,18 +67,18 @@ impl Rounds {
         if merged.complete {
             // A canary that was not asked for is left out of the rounds in which it passed.
             for check in &mut merged.checks {
-                let untold = count - check.rounds.values().sum::<usize>();
-                if untold > 0 {
-                    *check.rounds.entry(Outcome::Pass).or_default() += untold;
-                    unsteady.insert(check.id.clone());
+                let unreported = count - check.rounds.values().sum::<usize>();
+                if unreported > 0 {
+                    *check.rounds.entry(Outcome::Pass).or_default() += unreported;
+                    varied.insert(check.id.clone());
                 }
             }
         }
         merged.notices.push(format!(
             "Of {count} rounds, each check's worst is shown. {} varied between rounds.",
-            counted(unsteady.len(), "check")
+            counted(varied.len(), "check")
         ));
-        let named = merged.checks.iter().filter(|check| unsteady.contains(&check.id));
+        let named = merged.checks.iter().filter(|check| varied.contains(&check.id));
         merged.notices.extend(named.take(MOST_NAMED).map(how_it_varied));
         merged
     }
@@ -86,7 +86,7 @@ impl Rounds {
 
 fn keep_the_worse(kept: &mut CheckResult, mut other: CheckResult) {
     use Outcome::{Blocked, Differs, Error, Fail, Known, Pass, Skipped};
-    let gravity = |check: &CheckResult| match check.outcome {
+    let severity = |check: &CheckResult| match check.outcome {
         Skipped if check.missing.is_empty() => 0,
         Pass => 1,
         Known => 2,
@@ -99,14 +99,14 @@ fn keep_the_worse(kept: &mut CheckResult, mut other: CheckResult) {
     };
     *kept.rounds.entry(other.outcome).or_default() += 1;
     kept.leftovers.append(&mut other.leftovers);
-    if gravity(&other) > gravity(kept) {
+    if severity(&other) > severity(kept) {
         std::mem::swap(kept, &mut other);
         (kept.rounds, kept.leftovers) = (other.rounds, other.leftovers);
     }
 }
 
 fn how_it_varied(check: &CheckResult) -> String {
-    let counts = check.rounds.iter().map(|(it, count)| format!("{count} {}", it.participle()));
+    let counts = check.rounds.iter().map(|(it, count)| format!("{count} {}", it.past_tense()));
     let answers = if check.rounds.len() == 1 { ", with different answers" } else { "" };
     format!("{} varied: {}{answers}.", check.id, counts.collect::<Vec<_>>().join(", "))
 }

@@ -4,7 +4,7 @@ use crate::model::{CheckId, CheckResult, Outcome, Results, SkipReason};
 use crate::system::words::counted;
 
 pub struct SelftestResults {
-    /// The title of the server that was wrong in no way.
+    /// The title of the real server, which had no fault injected.
     pub target: String,
     pub checks: Vec<CheckTrial>,
     pub faults: Vec<FaultTrial>,
@@ -52,9 +52,9 @@ impl SelftestResults {
             let proxied = control.iter().position(|proxied| proxied.id == check.result.id);
             check.proxied = proxied.map(|index| control.swap_remove(index));
             // A check that is red with no fault catches none.
-            let is_a_witness = check.is_green() && check.changed_by_proxy().is_none();
+            let can_catch = check.is_green() && check.changed_by_proxy().is_none();
             for fault in &mut faults {
-                fault.caught_by.retain(|id| is_a_witness || *id != check.result.id);
+                fault.caught_by.retain(|id| can_catch || *id != check.result.id);
                 if fault.caught_by.contains(&check.result.id) {
                     check.caught.push(fault.name.clone());
                 }
@@ -92,11 +92,8 @@ impl SelftestResults {
             let silent = check.mutations.silent.iter();
             silent.map(move |it| format!("In `{id}`, this never objected: {it}")).chain(changed)
         });
-        let red = self.red_already().map(|check| {
-            format!(
-                "`{}` is `{}` on the real server, so it was not judged.",
-                check.id, check.outcome
-            )
+        let red = self.red_already().map(|CheckResult { id, outcome, .. }| {
+            format!("`{id}` is `{outcome}` on the real server, so it was not judged.")
         });
         // Only what this cluster or release cannot run is excused.
         let skipped = self.checks.iter().map(|check| &check.result).filter(|check| {

@@ -1,11 +1,10 @@
 //! The words in which a baseline pins a wrong answer.
 
-use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
+use super::Normaliser;
 use super::compare::describe_miss;
-use super::mask::Mask;
-use crate::model::{CheckResult, FATE};
+use crate::model::CheckResult;
 use crate::system::secrets;
 
 /// In characters.
@@ -13,18 +12,15 @@ const LONGEST_ANSWER: usize = 160;
 
 /// `the status was 500`, with nothing in it that varies between runs. Baselines pin these words.
 ///
-/// A check that was given up on has none: which of its like were tried first is a matter of luck.
+/// A check that was given up on has none: which similar checks ran before it is chance.
 pub fn wrong_answer(check: &CheckResult) -> Option<String> {
     let Some(missed) = &check.missed else {
-        return check
-            .missing
-            .first()
-            .map(|capability| format!("the canary for `{capability}` did not pass"));
+        return Some(format!("the canary for `{}` did not pass", check.missing.first()?));
     };
-    let answer = match check.observations.get(FATE).and_then(Value::as_str) {
+    let answer = match check.fate() {
         // Unlike the status, it names the fields.
         Some(fate) => format!("it was {fate}"),
-        None => describe_miss(missed, &Mask::new(check.scope.as_ref(), &check.evidence.steps())),
+        None => describe_miss(missed, &Normaliser::new(check, &check.evidence.steps())),
     };
     let answer = secrets::hide(&answer);
     Some(match answer.char_indices().nth(LONGEST_ANSWER) {

@@ -1,18 +1,19 @@
 //! From how an experiment ended to its outcome.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use semver::Version;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::blank_result;
-use crate::harness::Unsent;
-use crate::harness::{Check, Record, Stop, Verdict};
+use crate::harness::{Check, Record, Stop, Unsent, Verdict};
 use crate::model::pattern::Pattern;
 use crate::model::{
     Action, Basis, Capability, CheckResult, Evidence, Expectation, Known, Outcome, Phase, Scope,
     SkipReason, Step, WARNINGS,
 };
+use crate::report::Normaliser;
 use crate::wire::CredentialsLapsed;
 
 pub fn conclude(
@@ -23,7 +24,7 @@ pub fn conclude(
     release: Option<&Version>,
 ) -> CheckResult {
     let Record { steps, mut observations } = record;
-    let mut result = Judge { check, release, steps: &steps }.weigh(verdict);
+    let mut result = Judge { check, release, steps: &steps }.outcome_of(verdict);
 
     let warnings = warnings(&steps);
     if !warnings.is_empty() {
@@ -32,7 +33,8 @@ pub fn conclude(
     }
     for (name, (question, answer)) in observations {
         result.questions.insert(name.clone(), question);
-        result.observations.insert(name, anonymized(answer, scope));
+        let stable = Normaliser::scope_names(Some(scope), &answer.to_string());
+        result.observations.insert(name, serde_json::from_str(&stable).unwrap_or(answer));
     }
     let scope = (result.outcome != Outcome::Skipped).then(|| scope.clone());
     CheckResult { scope, evidence: Evidence::Steps(steps), ..result }
@@ -45,30 +47,26 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn weigh(&self, verdict: Verdict) -> CheckResult {
+    fn outcome_of(&self, verdict: Verdict) -> CheckResult {
         match verdict {
             Ok(()) => self.ran_to_its_end(),
             Err(Stop::Unsent(Unsent::OutOfBounds(reason, why))) => CheckResult {
                 skip_reason: Some(reason),
                 ..self.result(Outcome::Skipped, why, None)
             },
-            Err(Stop::Unsent(why)) => self.result(Outcome::Blocked, why.to_string(), None),
-            Err(Stop::CredentialsLapsed) => {
-                self.result(Outcome::Error, CredentialsLapsed.to_string(), None)
-            }
-            Err(Stop::ClientFailed(failure)) => {
-                self.result(Outcome::Error, failure.to_string(), None)
-            }
+            Err(Stop::Unsent(why)) => self.result(Outcome::Blocked, why, None),
+            Err(Stop::CredentialsLapsed) => self.result(Outcome::Error, CredentialsLapsed, None),
+            Err(Stop::ClientFailed(failure)) => self.result(Outcome::Error, failure, None),
             Err(Stop::Error(error)) => self.result(Outcome::Error, format!("{error:#}"), None),
             Err(Stop::NotApplicable(why)) => CheckResult {
                 skip_reason: Some(SkipReason::NotApplicable),
-                ..self.result(Outcome::Skipped, why.to_owned(), None)
+                ..self.result(Outcome::Skipped, why, None)
             },
             Err(Stop::Missed(missed) | Stop::Blocked { missed, .. })
                 if self.was_throttled(&missed) =>
             {
                 let message = "The rule was not tested, because the server asked for a pause (429). Try `--qps`, or fewer `--jobs`.";
-                self.result(Outcome::Blocked, message.to_owned(), Some(*missed))
+                self.result(Outcome::Blocked, message, Some(*missed))
             }
             Err(Stop::Blocked { step, missed }) => {
                 let message = format!("The rule was not tested, because set-up could not {step}.");
@@ -80,11 +78,8 @@ impl Judge<'_> {
 
     fn ran_to_its_end(&self) -> CheckResult {
         if self.expectations().next().is_none() {
-            return self.result(
-                Outcome::Error,
-                "this is a bug in kubesem: the check expected nothing".to_owned(),
-                None,
-            );
+            let message = "this is a bug in kubesem: the check expected nothing";
+            return self.result(Outcome::Error, message, None);
         }
         // Only an unpromised expectation lets a check go on after a miss.
         match self.misses().next() {
@@ -136,13 +131,11 @@ impl Judge<'_> {
     /// Whether an earlier expectation could have missed in the very same way. A known bug would
     /// then excuse that one too, so it excuses neither, and the check's author finds out at once.
     fn is_like_a_control(&self, missed: &Expectation) -> bool {
-        self.expectations().filter(|earlier| earlier.held && earlier.subject == missed.subject).any(
-            |earlier| {
-                let pattern =
-                    Pattern { relation: earlier.relation, operand: earlier.expected.clone() };
-                !pattern.accepts(missed.actual.as_ref())
-            },
-        )
+        let mut alike = self.expectations().filter(|it| it.held && it.subject == missed.subject);
+        alike.any(|earlier| {
+            let pattern = Pattern { relation: earlier.relation, operand: earlier.expected.clone() };
+            !pattern.accepts(missed.actual.as_ref())
+        })
     }
 
     fn was_throttled(&self, missed: &Expectation) -> bool {
@@ -174,10 +167,10 @@ impl Judge<'_> {
     fn result(
         &self,
         outcome: Outcome,
-        message: String,
+        why: impl Display,
         missed: Option<Expectation>,
     ) -> CheckResult {
-        CheckResult { message: Some(message), missed, ..blank_result(self.check, outcome) }
+        CheckResult { message: Some(why.to_string()), missed, ..blank_result(self.check, outcome) }
     }
 }
 
@@ -192,15 +185,10 @@ fn warnings(steps: &[Step]) -> BTreeSet<String> {
     responses.flat_map(|response| response.warnings()).map(|warning| warning.text).collect()
 }
 
-fn anonymized(answer: Value, scope: &Scope) -> Value {
-    serde_json::from_str(&scope.anonymize(&answer.to_string())).unwrap_or(answer)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::harness::KnownBug;
-    use crate::harness::{Journal, Seen, unpromised};
+    use crate::harness::{Journal, KnownBug, Seen, unpromised};
     use crate::model::Releases;
 
     const DOCUMENTED: &str = "a::documented";

@@ -1,9 +1,9 @@
 //! What a check that went wrong says about the server as a whole.
 
 use crate::harness::ServerHealth;
-use crate::model::{Action, CheckResult, FATE, Feature, Phase, Step, subject};
+use crate::model::{Action, CheckResult, Feature, NoEvent, Phase, SampleFate, Step, Subject};
 
-/// The request at which a check came to grief, and how.
+/// The request at which a check went wrong, and how.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Symptom {
     pub feature: Feature,
@@ -16,7 +16,7 @@ pub enum Answer {
     /// No whole reply, or 429 for as long as set-up would wait.
     Nothing,
     TooLarge,
-    /// A watch was accepted, and what came of it was no event.
+    /// A watch was accepted, but delivered no change.
     NoEvent {
         was_silent: bool,
     },
@@ -26,9 +26,7 @@ impl Symptom {
     pub fn of(result: &CheckResult) -> Option<Self> {
         // The refusal of a user's manifest is about that manifest.
         let is_a_refused_sample =
-            result.observations.get(FATE).and_then(|fate| fate.as_str()).is_some_and(|fate| {
-                ["refused (400)", "refused (422)"].iter().any(|it| fate.starts_with(it))
-            });
+            [400, 422].into_iter().any(|it| result.has_fate(SampleFate::Refused(it)));
         if !result.outcome.needs_attention() || is_a_refused_sample {
             return None;
         }
@@ -40,8 +38,8 @@ impl Symptom {
                     && matches!(step.action, Action::Http { response: None, .. })
             })?,
         };
-        let is_too_large = (result.missed.as_ref())
-            .is_some_and(|missed| missed.subject.starts_with(subject::REPLY_WITHIN_LIMITS));
+        let subject = result.missed.as_ref().map(|missed| &missed.subject);
+        let is_too_large = matches!(subject, Some(Subject::ReplyWithinLimits(_)));
         let (request, answer) = match &step.action {
             Action::Http { request, response } => match response.as_ref().map(|it| it.status) {
                 None if is_too_large => (request, Answer::TooLarge),
@@ -51,7 +49,10 @@ impl Symptom {
             },
             Action::WatchEvent { watch, event } if !is_a_change(event) => {
                 let Action::Http { request, .. } = &steps.get(*watch)?.action else { return None };
-                (request, Answer::NoEvent { was_silent: event["type"] == "(silent)" })
+                (
+                    request,
+                    Answer::NoEvent { was_silent: NoEvent::of(event) == Some(NoEvent::Silent) },
+                )
             }
             _ => return None,
         };

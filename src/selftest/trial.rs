@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use futures::{StreamExt as _, TryStreamExt as _, stream};
+use serde_json::json;
 
 use super::cluster::TestCluster;
 use super::fault::Fault;
 use crate::harness::Check;
-use crate::harness::api::SILENT;
-use crate::model::{CheckId, CheckResult, Outcome};
+use crate::model::{CheckId, CheckResult, NoEvent, Outcome};
 use crate::report::selftest::FaultTrial;
 
-/// Many faults make a check wait out its patience, so more run at once than there are cores. With
+/// Many faults make a check wait until it times out, so more run at once than there are cores. With
 /// many more, a check could miss a deadline for the load alone.
 const FAULTS_AT_ONCE: usize = 12;
 const JOBS: NonZeroUsize = NonZeroUsize::new(6).expect("it is a literal");
@@ -21,7 +21,7 @@ pub async fn try_all(
     cluster: &TestCluster,
     faults: &[Fault],
     checks: &[Check],
-    on_finding: &(dyn Fn(&FaultTrial) + Sync),
+    on_trial: &(dyn Fn(&FaultTrial) + Sync),
 ) -> Result<Vec<FaultTrial>> {
     let aimed_at = |fault: &Fault| -> Vec<_> {
         checks.iter().filter(|check| fault.is_aimed_at(&check.id)).cloned().collect()
@@ -33,14 +33,14 @@ pub async fn try_all(
         |check: &Check| check.slow || check.capabilities().any(|it| it.acts_in_background());
     together.sort_by_key(|(_, checks)| !checks.iter().all(waits_long));
 
-    let mut findings = Vec::new();
+    let mut finished = Vec::new();
     for (trials, at_once) in [(together, FAULTS_AT_ONCE), (alone, 1)] {
         let trials = trials.iter().map(|(fault, checks)| try_one(cluster, fault, checks));
-        let trials = stream::iter(trials).buffer_unordered(at_once).inspect_ok(on_finding);
-        findings.extend(trials.try_collect::<Vec<_>>().await?);
+        let trials = stream::iter(trials).buffer_unordered(at_once).inspect_ok(on_trial);
+        finished.extend(trials.try_collect::<Vec<_>>().await?);
     }
-    findings.sort_by_key(|finding| faults.iter().position(|fault| fault.name == finding.name));
-    Ok(findings)
+    finished.sort_by_key(|trial| faults.iter().position(|fault| fault.name == trial.name));
+    Ok(finished)
 }
 
 async fn try_one(cluster: &TestCluster, fault: &Fault, checks: &[Check]) -> Result<FaultTrial> {
@@ -49,7 +49,7 @@ async fn try_one(cluster: &TestCluster, fault: &Fault, checks: &[Check]) -> Resu
         matches!(check.outcome, Outcome::Fail | Outcome::Differs)
             && check.scope.as_ref().is_some_and(|scope| proxy.has_fired_for(scope))
     });
-    let caught_by = unless_for_the_load(cluster, checks, catchers.collect()).await?;
+    let caught_by = confirm_timeouts(cluster, checks, catchers.collect()).await?;
     Ok(FaultTrial {
         name: fault.name.clone(),
         summary: fault.summary,
@@ -62,15 +62,15 @@ async fn try_one(cluster: &TestCluster, fault: &Fault, checks: &[Check]) -> Resu
     })
 }
 
-/// The load of other trials could make a check run out of patience. If that is all that caught a
-/// fault, the check must be green under the same load without it.
-async fn unless_for_the_load(
+/// Other trials load the machine, which alone could make a check time out. So if only timeouts
+/// caught a fault, a check counts only if it passes under the same load without the fault.
+async fn confirm_timeouts(
     cluster: &TestCluster,
     checks: &[Check],
     catchers: Vec<&CheckResult>,
 ) -> Result<Vec<CheckId>> {
     let ids: Vec<_> = catchers.iter().map(|check| check.id.clone()).collect();
-    if catchers.is_empty() || !catchers.into_iter().all(ran_out_of_patience) {
+    if catchers.is_empty() || !catchers.into_iter().all(timed_out) {
         return Ok(ids);
     }
     let again: Vec<_> = checks.iter().filter(|check| ids.contains(&check.id)).cloned().collect();
@@ -79,9 +79,9 @@ async fn unless_for_the_load(
     Ok(green.map(|check| check.id).collect())
 }
 
-fn ran_out_of_patience(check: &CheckResult) -> bool {
+fn timed_out(check: &CheckResult) -> bool {
     check.missed.as_ref().is_some_and(|missed| {
-        let is_silence = |actual: &serde_json::Value| actual.to_string().contains(SILENT);
-        missed.waited_ms.is_some() || missed.actual.as_ref().is_some_and(is_silence)
+        missed.waited_ms.is_some()
+            || json!(missed.actual).to_string().contains(NoEvent::Silent.as_ref())
     })
 }

@@ -2,7 +2,6 @@
 
 mod faults;
 mod progress;
-mod report;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,7 +12,6 @@ use tokio_util::sync::CancellationToken;
 
 use self::faults::FaultSchedule;
 pub use self::faults::{ClusterFault, Faults};
-pub use self::report::Summary;
 use crate::harness::{Context, Stop};
 use crate::history::{Collection, Settings, Workload};
 use crate::run::{RunLease, Session};

@@ -11,8 +11,9 @@ use super::out::{self, Outputs};
 use super::{Exit, Suites, cluster, interrupt, print, report_error, summary, target};
 use crate::cluster::RequiredComponents;
 use crate::history::{self, Settings, StressResults};
+use crate::report::{self, StressSummary};
 use crate::run::{Session, Source};
-use crate::stress::{Faults, FinishedStress, Recorded, Stress, Summary};
+use crate::stress::{Faults, FinishedStress, Recorded, Stress};
 use crate::system::usage::usage;
 use crate::system::{open_files, terminal};
 
@@ -72,12 +73,12 @@ const NEED_A_CLUSTER: [&str; 13] = [
 pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     let out = &arguments.out;
     if let Some(saved) = &arguments.check {
-        Outputs::new(out, StressResults::FILES).set_aside([saved])?;
+        Outputs::new(out, report::STRESS_FILES).set_aside([saved])?;
         let findings = StressResults::of(&history::read(saved)?);
         out::prepare(out)?;
         return conclude(&findings, out);
     }
-    Outputs::new(out, StressResults::FILES.into_iter().chain([HISTORY, out::KIND_LOGS]))
+    Outputs::new(out, report::STRESS_FILES.into_iter().chain([HISTORY, out::KIND_LOGS]))
         .set_aside([])?;
     open_files::ensure_room(arguments.clients.into(), "--clients")?;
     out::prepare(out)?;
@@ -137,8 +138,8 @@ impl Arguments {
 }
 
 fn conclude(findings: &StressResults, folder: &Path) -> Result<Exit> {
-    let written = findings.write(folder);
-    print(&Summary { findings, page: written.as_deref().ok() }.to_string())?;
+    let written = report::write_stress(findings, folder);
+    print(&StressSummary { results: findings, page: written.as_deref().ok() }.to_string())?;
     written?;
     Ok(match findings {
         StressResults { violations: 1.., .. } => Exit::Unexpected,

@@ -20,7 +20,7 @@ use super::watch::WatchReply;
 use super::write_target::WriteTarget;
 use crate::harness::{Context, Journal, Origin, Pending, Stop, Unsent, Verdict};
 use crate::model::pattern::present;
-use crate::model::{Action, Feature, Phase, Request, Response, Route, abridged, subject};
+use crate::model::{Action, Feature, Phase, Request, Response, Route, Subject, abridged};
 use crate::wire::body::{self, Size, TooLarge};
 use crate::wire::connection::Login;
 use crate::wire::{self, REPLY_TIMEOUT, decode};
@@ -120,11 +120,11 @@ impl Call<'_> {
                 timeout(REPLY_TIMEOUT, self.send_once(&login, request.clone(), route, stream));
             let Ok(response) = response.await else {
                 return Err(
-                    self.miss(format!("a whole reply within {} s", REPLY_TIMEOUT.as_secs()))
+                    self.miss(format!("a whole reply within {} s", REPLY_TIMEOUT.as_secs()).into())
                 );
             };
             let response = response.map_err(|error| match error.downcast() {
-                Ok(TooLarge(size)) => self.miss(format!("{} {size}", subject::REPLY_WITHIN_LIMITS)),
+                Ok(TooLarge(size)) => self.miss(Subject::reply_within(size)),
                 Err(error) => error.into(),
             })?;
             pending.answered(response.status);
@@ -203,7 +203,7 @@ impl Call<'_> {
     }
 
     /// Records the request, and that `reply` did not come.
-    fn miss(&self, reply: String) -> Stop {
+    fn miss(&self, reply: Subject) -> Stop {
         let verdict = self.record(None).judge(reply, None, present());
         verdict.err().unwrap_or_else(|| anyhow!("a missing reply was accepted").into())
     }

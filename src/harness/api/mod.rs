@@ -29,4 +29,4 @@ pub use self::lists::{Pages, compare_versions, stamps_of};
 pub use self::object::Object;
 pub use self::reply::Reply;
 pub use self::shared_crds::SharedCrds;
-pub use self::watch::{SILENT, Watch, WatchReply};
+pub use self::watch::{Watch, WatchReply};

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Object;
 use crate::harness::{Origin, Seen, Verdict, unpromised};
 use crate::model::pattern::within;
-use crate::model::{Ref, Response, subject};
+use crate::model::{Ref, Response, Subject};
 
 /// An answer of any status. It dereferences to its body.
 pub struct Reply {
@@ -32,7 +32,7 @@ impl Reply {
     }
 
     pub fn status(&self) -> Seen {
-        self.of_head("/status", subject::STATUS, self.code())
+        self.of_head("/status", Subject::Status.as_str(), self.code())
     }
 
     /// The values of a header, whose `name` is in lower case.
@@ -91,7 +91,7 @@ impl Reply {
 
     /// Expects a refusal with this status code and `Status` reason.
     pub fn expect_error(&self, status: u16, reason: &str) -> Verdict {
-        self.of_head("/status", subject::REFUSAL, self.refusal())
+        self.of_head("/status", Subject::Refusal.as_str(), self.refusal())
             .is(json!({"status": status, "reason": reason}))
     }
 

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::reply_filter::ReplyFilter;
 use super::{Call, Object, Reply};
 use crate::harness::{Context, Journal, Pending, Seen, Verdict};
-use crate::model::{Action, CHECK_LABEL, abridged, subject};
+use crate::model::{Action, CHECK_LABEL, NoEvent, Subject, abridged};
 use crate::wire::frames;
 use crate::wire::frames::Events;
 
@@ -92,13 +92,6 @@ pub struct Watch {
     patience: Duration,
 }
 
-/// The `type` that [`Watch::next`] gives once the server has closed the stream.
-const CLOSED: &str = "(closed)";
-/// The `type` that it gives when the stream stays open and nothing comes.
-pub const SILENT: &str = "(silent)";
-/// The `type` that it gives when the stream cannot be read.
-const BROKEN: &str = "(broken)";
-
 impl Watch {
     /// Allows `patience` for each later wait.
     pub fn waiting(self, patience: Duration) -> Self {
@@ -118,20 +111,23 @@ impl Watch {
         let live = async {
             match timeout(self.patience, self.events.lock().await.next()).await {
                 Ok(Some(event)) => anyhow::Ok(event?),
-                Ok(None) => Ok(json!({"type": CLOSED})),
-                Err(_) => Ok(json!({"type": SILENT, "seconds": self.patience.as_secs()})),
+                Ok(None) => Ok(json!({"type": NoEvent::Closed.as_ref()})),
+                Err(_) => Ok(
+                    json!({"type": NoEvent::Silent.as_ref(), "seconds": self.patience.as_secs()}),
+                ),
             }
         };
         let event = self.journal.tape.take(|| self.cue.clone(), live).await;
-        let event =
-            event.unwrap_or_else(|error| json!({"type": BROKEN, "cause": error.to_string()}));
+        let event = event.unwrap_or_else(
+            |error| json!({"type": NoEvent::Broken.as_ref(), "cause": error.to_string()}),
+        );
         let action = Action::WatchEvent { watch: self.opened_at, event: abridged(&event) };
         Seen::new(self.journal.record(action), "the event's", event)
     }
 
     /// The next event, unless the server has closed the stream, which it may do at any time.
     pub async fn next_unless_closed(&self) -> Option<Seen> {
-        Some(self.next().await).filter(|event| event.at("/type") != CLOSED)
+        Some(self.next().await).filter(|event| NoEvent::of(event.json()) != Some(NoEvent::Closed))
     }
 
     /// Expects the next event to be of `kind` and to hold exactly `object`.
@@ -163,7 +159,7 @@ impl Watch {
 
     /// Expects the server to close the stream without another event.
     pub async fn expect_closed(&self) -> Verdict {
-        self.next().await.headline().is(CLOSED)
+        self.next().await.headline().is(NoEvent::Closed.as_ref())
     }
 
     /// The next `count` events, or fewer if the watch fails, each as its type and its object's
@@ -182,7 +178,7 @@ impl Watch {
 impl Seen {
     /// An event as `ADDED a`, `BOOKMARK` or `ERROR 410 Expired`.
     pub fn headline(&self) -> Seen {
-        self.derive(subject::NEXT_EVENT, headline)
+        self.derive(Subject::NextEvent.as_str(), headline)
     }
 
     /// Expects an event to be of `kind` and to hold exactly `object`.
@@ -193,7 +189,7 @@ impl Seen {
 }
 
 fn is_last(event: &Seen) -> bool {
-    ["ERROR", CLOSED, SILENT, BROKEN].contains(&event.text("/type").as_str())
+    event.at("/type") == "ERROR" || NoEvent::of(event.json()).is_some()
 }
 
 fn headline(event: &Value) -> String {

@@ -17,8 +17,8 @@ use super::{Fate, SampleCrd, SampleObject, harmless};
 use crate::harness::api::Reply;
 use crate::harness::fixtures::config_map;
 use crate::harness::{Context, Seen, Stop, Verdict};
-use crate::model::Manifest;
 use crate::model::resources::{CRDS, SERVICES};
+use crate::model::{Manifest, SampleFate};
 
 /// A little less than etcd takes. A dry run never gets as far as the store.
 const SURE_TO_FIT: usize = 1 << 20;
@@ -46,12 +46,14 @@ impl Offer {
     /// `accepted`, `pruned: spec.colour`, or `refused (422): spec.size`.
     pub fn fate(&self) -> String {
         let (word, fields) = match self.reply.code() {
-            200..300 if *self.dropped.json() == json!([]) => return "accepted".to_owned(),
-            200..300 => ("pruned".to_owned(), texts(self.dropped.json())),
-            code => (format!("refused ({code})"), self.refused_fields()),
+            200..300 if *self.dropped.json() == json!([]) => {
+                (SampleFate::Accepted, BTreeSet::new())
+            }
+            200..300 => (SampleFate::Pruned, texts(self.dropped.json())),
+            code => (SampleFate::Refused(code), self.refused_fields()),
         };
         let fields = Vec::from_iter(fields).join(", ");
-        if fields.is_empty() { word } else { format!("{word}: {fields}") }
+        if fields.is_empty() { word.to_string() } else { format!("{word}: {fields}") }
     }
 
     fn refused_fields(&self) -> BTreeSet<String> {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::server::Answer;
 use crate::harness::{Journal, Seen};
-use crate::model::{Action, abridged, path, subject};
+use crate::model::{Action, Subject, abridged, path};
 
 /// Rewrites an object's fields for the version that is named. Its `apiVersion` is set afterwards.
 pub type Convert = fn(object: &mut Value, to: &str);
@@ -50,7 +50,7 @@ impl Converter {
         let live = || self.state.lock().calls.iter().map(|(call, _)| call.clone()).collect();
         let calls: Vec<String> = self.journal.tape.take_now("webhook calls", live);
         let origin = self.journal.record(Action::WebhookCount { calls: calls.clone() });
-        Seen::new(origin, subject::WEBHOOK_CALLS, json!(calls))
+        Seen::new(origin, Subject::WebhookCalls.as_str(), json!(calls))
     }
 
     pub fn forget_calls(&self) {

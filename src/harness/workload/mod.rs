@@ -109,7 +109,7 @@ impl Context {
         let evidence = findings.guarantees.iter().map(|finding| {
             let examples = finding.examples.iter();
             let examples =
-                examples.map(|it| [vec![it.what.clone()], it.story()].concat()).collect();
+                examples.map(|it| [vec![it.what.clone()], it.lines()].concat()).collect();
             let violations = Violations { count: finding.violations, examples };
             let (obstacle, judged) = (obstacle.clone(), finding.judged);
             (finding.name, Judgement { obstacle, judged, violations })

@@ -70,7 +70,7 @@ fn no_number_in_a_file_makes_a_checker_panic() {
         damaged.replace_range(numbers[rng.usize(..numbers.len())].clone(), &number.to_string());
         if let Ok(history) = parse(damaged.as_bytes()) {
             let findings = StressResults::of(&history);
-            findings.html().unwrap();
+            crate::report::html::stress(&findings).unwrap();
             anomalies += findings.violations.min(1);
         }
     }

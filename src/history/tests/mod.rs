@@ -37,7 +37,7 @@ fn broken(findings: &StressResults) -> BTreeSet<Guarantee> {
 
 fn stories(findings: &StressResults) -> String {
     let examples = findings.guarantees.iter().flat_map(|finding| &finding.examples);
-    examples.map(|it| format!("{}\n{}\n", it.what, it.story().join("\n"))).collect()
+    examples.map(|it| format!("{}\n{}\n", it.what, it.lines().join("\n"))).collect()
 }
 
 #[test]

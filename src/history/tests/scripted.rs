@@ -199,7 +199,8 @@ fn a_watch_starts_after_its_version_and_invents_nothing() {
 fn what_a_server_said_stays_text_in_the_page() {
     const HOSTILE: &str = "</title></svg><script>alert(1)</script>\u{1b}[2J";
     let script = Script::created().then(Entry::Fault(HOSTILE.into()));
-    let page = judge(&script.op(GET, Answer::Garbled(HOSTILE.into())).lines).html().unwrap();
+    let results = judge(&script.op(GET, Answer::Garbled(HOSTILE.into())).lines);
+    let page = crate::report::html::stress(&results).unwrap();
     assert!(page.contains("<svg") && page.contains("alert(1)"), "{page}");
     assert!(!page.contains("<script") && !page.contains('\u{1b}'), "{page}");
 }

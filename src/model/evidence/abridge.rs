@@ -94,7 +94,7 @@ fn omitted(bytes: usize) -> Value {
     json!(format!("({} KiB, not recorded)", bytes >> 10))
 }
 
-/// Leaves of two values only the parts in which they differ.
+/// Removes from both values the parts that are the same in each.
 fn drop_common_parts(a: &mut Value, b: &mut Value) {
     let alike = |count: usize| json!(format!("({count} alike, not recorded)"));
     match (a, b) {
@@ -127,7 +127,7 @@ mod tests {
     use super::*;
 
     fn missed(expected: Value, actual: Value) -> (Value, Value) {
-        let (subject, relation, actual) = (String::new(), Relation::Is, Some(actual));
+        let (subject, relation, actual) = (String::new().into(), Relation::Is, Some(actual));
         let whole = Expectation {
             about: 0,
             subject,

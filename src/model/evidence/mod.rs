@@ -2,6 +2,7 @@
 
 mod abridge;
 mod parts;
+pub mod subject;
 
 use std::collections::BTreeMap;
 
@@ -9,20 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub use self::abridge::abridged;
+pub use self::subject::Subject;
 use super::pattern::Relation;
-
-/// The subjects of the expectations that reports tell in a way of their own, such as the headline
-/// of a reply, an event or a webhook.
-pub mod subject {
-    pub const STATUS: &str = "the status";
-    pub const REFUSAL: &str = "the answer";
-    /// The limits follow.
-    pub const REPLY_WITHIN_LIMITS: &str = "a reply of at most";
-    pub const NEXT_EVENT: &str = "the next event";
-    pub const WEBHOOK_CALLS: &str = "the webhook's calls";
-    /// Its upper bound is read off the server's clock, and so is new on every run.
-    pub const TIME_UNTIL_DUE: &str = "the time from its creation to its deletionTimestamp";
-}
 
 /// One thing that happened. Other steps refer to it by its index.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,7 +42,7 @@ pub enum Phase {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Action {
-    /// A word to the reader.
+    /// A remark for the reader.
     Note {
         text: String,
     },
@@ -97,6 +86,26 @@ pub enum Action {
     Unknown,
 }
 
+/// The `type` of the event that is recorded when a watch delivers none.
+#[derive(Clone, Copy, Debug, PartialEq, strum::AsRefStr, strum::EnumString)]
+pub enum NoEvent {
+    /// The server closed the stream.
+    #[strum(serialize = "(closed)")]
+    Closed,
+    /// The stream stayed open until the check stopped waiting.
+    #[strum(serialize = "(silent)")]
+    Silent,
+    /// The stream could not be read.
+    #[strum(serialize = "(broken)")]
+    Broken,
+}
+
+impl NoEvent {
+    pub fn of(event: &Value) -> Option<Self> {
+        event["type"].as_str()?.parse().ok()
+    }
+}
+
 /// An HTTP request. Its credentials are added later, and never recorded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -130,7 +139,8 @@ pub struct Response {
 pub struct Expectation {
     /// The step that the value came from.
     pub about: usize,
-    pub subject: String,
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub subject: Subject,
     pub relation: Relation,
     pub expected: Value,
     /// Left out if there was no such value. `null` is a value.
@@ -192,7 +202,7 @@ mod tests {
         for actual in [None, Some(Value::Null)] {
             let written = Expectation {
                 about: 0,
-                subject: String::new(),
+                subject: Subject::Status,
                 relation: Relation::Absent,
                 expected: Value::Null,
                 actual: actual.clone(),

@@ -1,13 +1,13 @@
-//! The parts of a result that may hold anything, for what must treat them all alike.
+//! Mutable access to all the free-form text and JSON in a result, for redaction and size limits.
 
 use serde_json::{Value, json};
 
-use super::{Action, Expectation, Request, Response};
+use super::{Action, Expectation, Request, Response, Subject};
 use crate::model::{CheckResult, Evidence};
 use crate::system::json::weight;
 
-/// Nothing is saved by dropping a value that weighs less, and a refusal stays readable.
-const SLIGHT: usize = 4 << 10;
+/// Values up to this size are always kept: dropping them saves little, and would hide refusals.
+const SMALL: usize = 4 << 10;
 
 /// The patterns that take a step apart name every field, so that a new one cannot be overlooked.
 #[derive(Default)]
@@ -74,12 +74,16 @@ impl Expectation {
     pub fn parts(&mut self) -> Parts<'_> {
         let Self { subject, expected, actual, about: _, relation: _, held: _, waited_ms: _ } = self;
         let received = [expected].into_iter().chain(actual).collect();
-        Parts { received, words: vec![subject], ..Parts::default() }
+        let words = match subject {
+            Subject::ReplyWithinLimits(words) | Subject::Other(words) => vec![words],
+            _ => Vec::new(),
+        };
+        Parts { received, words, ..Parts::default() }
     }
 }
 
 impl CheckResult {
-    /// Those of packed evidence are out of reach.
+    /// Evidence that is already packed is not included.
     pub fn parts(&mut self) -> Parts<'_> {
         let mut all = Parts {
             sent: Vec::new(),
@@ -103,12 +107,12 @@ impl CheckResult {
 }
 
 impl Parts<'_> {
-    /// Drops all but slight values, for a check that has more evidence than is kept.
+    /// Drops all but small values, for a check that has more evidence than is kept.
     pub fn lighten(self) {
         const DROPPED: &str = "(not recorded: too much evidence)";
         let values = self.sent.into_iter().chain(self.received);
-        values.filter(|value| weight(value) > SLIGHT).for_each(|value| *value = json!(DROPPED));
+        values.filter(|value| weight(value) > SMALL).for_each(|value| *value = json!(DROPPED));
         let texts = self.texts.into_iter().chain(self.words);
-        texts.filter(|text| text.len() > SLIGHT).for_each(|text| DROPPED.clone_into(text));
+        texts.filter(|text| text.len() > SMALL).for_each(|text| DROPPED.clone_into(text));
     }
 }

@@ -28,7 +28,7 @@ pub struct StaleEntry {
 }
 
 impl Known {
-    /// On whose word this is expected.
+    /// Says whether the baseline or an upstream bug makes this expected.
     pub fn label(&self) -> String {
         match &self.baseline {
             Some(Listed { was, flaky: true, .. }) => format!("In the baseline as flaky ({was})"),

@@ -1,4 +1,4 @@
-//! Root causes, each with the checks that went wrong for it.
+//! Root causes, each with the checks that went wrong because of it.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ pub struct Cause<'a> {
     /// What is wrong with the server. It may quote it.
     pub summary: &'a str,
     /// The check that shows it best, unless none was started.
-    pub witness: Option<&'a CheckResult>,
+    pub example: Option<&'a CheckResult>,
     /// The others.
     pub blocked: Vec<&'a CheckResult>,
 }
@@ -35,13 +35,13 @@ impl<'a> Cause<'a> {
     fn new((summary, mut blocked): (&'a str, Vec<&'a CheckResult>)) -> Self {
         let started = blocked.iter().enumerate().filter(|(_, check)| check.was_started());
         let best = started.min_by_key(|(_, it)| (it.outcome != Outcome::Fail, it.missed.is_none()));
-        let witness = best.map(|(index, _)| index).map(|index| blocked.remove(index));
-        Self { summary, witness, blocked }
+        let example = best.map(|(index, _)| index).map(|index| blocked.remove(index));
+        Self { summary, example, blocked }
     }
 
     /// `It stopped 12 more checks.`, if it stopped any.
-    pub fn toll(&self) -> Option<String> {
-        let noun = if self.witness.is_some() { "more check" } else { "check" };
+    pub fn impact(&self) -> Option<String> {
+        let noun = if self.example.is_some() { "more check" } else { "check" };
         (!self.blocked.is_empty())
             .then(|| format!("It stopped {}.", counted(self.blocked.len(), noun)))
     }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cause;
+mod fate;
 mod packed;
 mod read;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use strum::IntoEnumIterator as _;
 
 pub use self::baseline::{Listed, StaleEntry};
 pub use self::cause::Cause;
+pub use self::fate::{FATE, SampleFate};
 pub use self::packed::Evidence;
 pub use self::read::read;
 use self::read::{if_known, those_known};
@@ -23,9 +25,6 @@ use super::{Capability, CheckId, Expectation, Scope, parse_release};
 
 /// Goes up when an older kubesem would misread the file.
 pub const SCHEMA_VERSION: u32 = 1;
-
-/// The observation of what becomes of a sample.
-pub const FATE: &str = "sample-fate";
 
 /// The observation that every check makes of the Warning headers that it gets, if it gets any.
 pub const WARNINGS: &str = "warnings";
@@ -112,7 +111,7 @@ pub struct CheckResult {
     /// The capabilities that the check relies on, or is the canary of.
     #[serde(default, deserialize_with = "those_known", skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Capability>,
-    /// The capabilities for want of which the check was skipped or blocked.
+    /// The missing capabilities that caused the check to be skipped or blocked.
     #[serde(default, deserialize_with = "those_known", skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<Capability>,
     /// The root cause that it has in common with other checks.
@@ -208,7 +207,7 @@ pub enum SkipReason {
 pub struct Known {
     pub summary: String,
     pub link: Option<String>,
-    /// Absent for a bug of upstream's.
+    /// Absent if it is a known bug in upstream Kubernetes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Listed>,
 }
@@ -219,7 +218,7 @@ impl Outcome {
         matches!(self, Self::Fail | Self::Differs | Self::Blocked | Self::Error)
     }
 
-    pub fn participle(self) -> &'static str {
+    pub fn past_tense(self) -> &'static str {
         match self {
             Self::Pass => "passed",
             Self::Fail => "failed",
@@ -242,7 +241,7 @@ impl Results {
         let part = |outcome: Outcome| {
             let count = self.with_outcome(outcome).count();
             let is_shown = count > 0 || matches!(outcome, Outcome::Pass | Outcome::Fail);
-            is_shown.then(|| format!("{count} {}", outcome.participle()))
+            is_shown.then(|| format!("{count} {}", outcome.past_tense()))
         };
         let stale = self.stale_entries.len();
         let stale = (stale > 0).then(|| format!("{stale} stale in the baseline"));
@@ -262,15 +261,20 @@ impl Results {
 
     /// The checks that ran and went wrong, with just one for each root cause.
     pub fn failures(&self) -> impl Iterator<Item = &CheckResult> {
-        let witnesses = self.causes().into_iter().filter_map(|cause| cause.witness);
+        let examples = self.causes().into_iter().filter_map(|cause| cause.example);
         let others = self.checks.iter().filter(|check| check.cause.is_none());
-        witnesses.chain(others.filter(|it| it.outcome.needs_attention() && it.was_started()))
+        examples.chain(others.filter(|it| it.outcome.needs_attention() && it.was_started()))
     }
 }
 
 impl CheckResult {
     pub fn was_started(&self) -> bool {
         self.scope.is_some()
+    }
+
+    /// Each observation, as its question and its answer.
+    pub fn answers(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.observations.iter().map(|(name, it)| (self.questions.get(name).unwrap_or(name), it))
     }
 
     /// Whether the rule was put to the test. A baseline does not change that.

@@ -18,10 +18,10 @@ use crate::model::{CheckResult, Step};
 #[derive(Clone, Debug)]
 pub enum Evidence {
     Steps(Vec<Step>),
-    /// In a small part of the memory.
+    /// Compressed, to save memory.
     Packed {
         json: Deflated,
-        /// Kept for the reports, so that not each of them unpacks the steps.
+        /// Kept for the reports, so that they need not each unpack the steps.
         transcript: OnceLock<Vec<String>>,
     },
 }

@@ -19,12 +19,12 @@ use crate::system::usage::usage;
 const LIMIT: Limit = Limit { of: "a results file", mebibytes: 256 };
 const MOST_VALUES_OF_A_CHECK: usize = 1_000_000;
 /// The memory that all the answers may take. Unlike evidence, they are not packed.
-const HEAVIEST: usize = 256 << 20;
+const MEMORY_FOR_ANSWERS: usize = 256 << 20;
 
 /// What every version of the format has.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Heading {
+struct Header {
     schema_version: u64,
 }
 
@@ -41,7 +41,7 @@ fn parse(json: &str) -> Result<Results, String> {
     let no_results = |why: &str| {
         format!("is not a results file ({why}); give the results.json that `kubesem run` writes")
     };
-    // Passing over a value takes no memory, so what is no results file is never built.
+    // Check the syntax first. That takes no memory, however large the file is.
     serde_json::from_str::<IgnoredAny>(json).map_err(|error| {
         if error.is_eof() {
             format!("is cut short after {} bytes; copy it again, or repeat the run", json.len())
@@ -49,7 +49,7 @@ fn parse(json: &str) -> Result<Results, String> {
             no_results(&format!("it is not JSON: {error}"))
         }
     })?;
-    match serde_json::from_str::<Heading>(json).map(|heading| heading.schema_version) {
+    match serde_json::from_str::<Header>(json).map(|header| header.schema_version) {
         Err(_) => Err(no_results("it has no schemaVersion")),
         Ok(version) if version > SCHEMA_VERSION.into() => Err(format!(
             "has schemaVersion {version}, and this kubesem reads up to {SCHEMA_VERSION}; \
@@ -84,8 +84,8 @@ impl<'de> Visitor<'de> for Checks {
             }
             let check: CheckResult = serde_json::from_str(text.get()).map_err(A::Error::custom)?;
             total_weight += weight(&json!([check.missed, check.observations]));
-            if total_weight > HEAVIEST {
-                let limit = format!("the limit of {} MiB of memory", HEAVIEST >> 20);
+            if total_weight > MEMORY_FOR_ANSWERS {
+                let limit = format!("the limit of {} MiB of memory", MEMORY_FOR_ANSWERS >> 20);
                 return Err(A::Error::custom(format!("its answers are beyond {limit}")));
             }
             checks.push(check.packed());

@@ -5,28 +5,22 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{NormalisedResult, Rule};
-use crate::model::Outcome;
-use crate::model::WARNINGS;
+use crate::model::{Outcome, WARNINGS};
 
 /// One thing that a check did not find the same everywhere. `None` is a server with no answer.
 pub enum Difference<'a> {
     /// How the check ended.
     Verdict(Vec<Option<&'a NormalisedResult>>),
-    Observation {
-        name: &'a str,
-        answers: Vec<Option<Value>>,
-    },
+    /// The answer to one of its questions.
+    Observation { name: &'a str, answers: Vec<Option<Value>> },
     /// Whether a Warning header with this text came.
-    Warning {
-        text: &'a str,
-        answers: Vec<Option<Value>>,
-    },
+    Warning { text: &'a str, answers: Vec<Option<Value>> },
 }
 
 impl Rule<'_> {
-    /// Each server's finding, if it says anything about the server.
+    /// Each server's result, if it says anything about the server.
     pub fn judged(&self) -> Vec<Option<&NormalisedResult>> {
-        self.findings.iter().map(|it| it.as_ref().filter(|it| it.is_judged())).collect()
+        self.normalised.iter().map(|it| it.as_ref().filter(|it| it.is_judged())).collect()
     }
 
     pub fn differences(&self) -> Vec<Difference<'_>> {
@@ -42,11 +36,11 @@ impl Rule<'_> {
 }
 
 fn observations<'a>(judged: &[Option<&'a NormalisedResult>]) -> Vec<Difference<'a>> {
-    let names = judged.iter().flatten().flat_map(|finding| finding.observations.keys());
+    let names = judged.iter().flatten().flat_map(|result| result.observations.keys());
     let names: BTreeSet<_> = names.filter(|name| *name != WARNINGS).collect();
     let difference = |name: &'a String| {
         let answers: Vec<_> =
-            judged.iter().map(|finding| (*finding)?.observations.get(name).cloned()).collect();
+            judged.iter().map(|result| (*result)?.observations.get(name).cloned()).collect();
         (!all_alike(&answers, Value::eq)).then_some(Difference::Observation { name, answers })
     };
     names.into_iter().filter_map(difference).collect()
@@ -54,9 +48,9 @@ fn observations<'a>(judged: &[Option<&'a NormalisedResult>]) -> Vec<Difference<'
 
 fn warnings<'a>(judged: &[Option<&'a NormalisedResult>], ended_alike: bool) -> Vec<Difference<'a>> {
     // A check that stopped sooner on one server never made the requests that warned on another.
-    let got_as_far = |finding: &&NormalisedResult| ended_alike || finding.outcome == Outcome::Pass;
-    let texts = |finding: &'a NormalisedResult| {
-        let texts = finding.observations.get(WARNINGS).and_then(Value::as_array);
+    let got_as_far = |result: &&NormalisedResult| ended_alike || result.outcome == Outcome::Pass;
+    let texts = |result: &'a NormalisedResult| {
+        let texts = result.observations.get(WARNINGS).and_then(Value::as_array);
         texts.into_iter().flatten().filter_map(Value::as_str).collect::<BTreeSet<_>>()
     };
     let heard: Vec<_> = judged.iter().map(|it| it.filter(got_as_far).map(texts)).collect();

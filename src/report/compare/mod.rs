@@ -1,15 +1,15 @@
 //! Runs side by side, with the noise taken out. The matrix and `diff` are both drawn from this.
 
 mod difference;
-mod finding;
+mod normalised;
 mod row;
 mod server;
 
 use indexmap::IndexMap;
 
 pub use self::difference::Difference;
-pub use self::finding::{NormalisedResult, describe_miss};
-pub use self::row::{Answer, Row, Step};
+pub use self::normalised::{NormalisedResult, describe_miss};
+pub use self::row::{Answer, Row, Upgrade};
 pub use self::server::Server;
 use crate::model::{CheckId, CheckResult, Known, Outcome, Results};
 
@@ -22,12 +22,12 @@ pub struct Comparison<'a> {
 /// One check across the servers.
 pub struct Rule<'a> {
     pub id: &'a CheckId,
-    /// The check as the last run to start it has it.
+    /// Its result in the last run that started it.
     pub latest: &'a CheckResult,
     /// For each server, the check's result if there is a results file for it.
     pub results: Vec<Option<&'a CheckResult>>,
     /// For each server, what the check found if it was selected there.
-    pub findings: Vec<Option<NormalisedResult>>,
+    pub normalised: Vec<Option<NormalisedResult>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -43,13 +43,11 @@ impl<'a> Comparison<'a> {
         }
         let rule = |results: Vec<Option<&'a CheckResult>>| {
             let latest = *results.iter().flatten().max_by_key(|check| check.was_started())?;
-            let findings = results.iter().map(|check| check.map(NormalisedResult::of)).collect();
-            Some(Rule { id: &latest.id, latest, findings, results })
+            let normalised = results.iter().map(|check| check.map(NormalisedResult::of)).collect();
+            Some(Rule { id: &latest.id, latest, normalised, results })
         };
-        Self {
-            servers: server::labelled(runs),
-            rules: by_id.into_values().filter_map(rule).collect(),
-        }
+        let rules = by_id.into_values().filter_map(rule).collect();
+        Self { servers: server::labelled(runs), rules }
     }
 
     /// The runs from the oldest release to the newest.
@@ -59,16 +57,16 @@ impl<'a> Comparison<'a> {
         Self::new(&runs)
     }
 
-    /// Adds a server of which only the findings are known.
+    /// Adds a server of which only the normalised results are known.
     pub fn push(
         &mut self,
         server: Server,
-        mut finding: impl FnMut(&CheckId) -> Option<NormalisedResult>,
+        mut result: impl FnMut(&CheckId) -> Option<NormalisedResult>,
     ) {
         self.servers.push(server);
         for rule in &mut self.rules {
             rule.results.push(None);
-            rule.findings.push(finding(rule.id));
+            rule.normalised.push(result(rule.id));
         }
     }
 

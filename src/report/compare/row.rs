@@ -34,7 +34,7 @@ pub struct Answer {
 }
 
 /// What changes from one server to the next.
-pub struct Step<'a> {
+pub struct Upgrade<'a> {
     /// `1.29 → 1.30`.
     pub title: String,
     /// Each row that changes, with its answers before and after.
@@ -49,24 +49,22 @@ impl<'a> Comparison<'a> {
             alike.entry((topic, row.answers.clone())).or_default().push(row);
         }
         let mut rows: Vec<_> = alike.into_values().filter_map(merge).collect();
-        rows.sort_by_key(|row| {
-            (0..row.answers.len()).find(|column| row.change_at(*column).is_some())
-        });
+        rows.sort_by_key(|row| (0..row.answers.len()).find(|at| row.change_at(*at).is_some()));
         rows
     }
 
-    pub fn steps(&self, rows: &'a [Row<'a>]) -> Vec<Step<'a>> {
+    pub fn upgrades(&self, rows: &'a [Row<'a>]) -> Vec<Upgrade<'a>> {
         let change = |row: &'a Row<'a>, column: usize| {
             let (from, before, after) = row.change_at(column)?;
             let long_ago =
                 (from + 1 < column).then(|| format!(" (on {})", self.servers[from].label));
             Some((row, format!("{before}{}", long_ago.unwrap_or_default()), after.to_string()))
         };
-        let step = |column: usize| Step {
+        let upgrade = |column: usize| Upgrade {
             title: format!("{} → {}", self.servers[column - 1].label, self.servers[column].label),
             changes: rows.iter().filter_map(|row| change(row, column)).collect(),
         };
-        (1..self.servers.len()).map(step).collect()
+        (1..self.servers.len()).map(upgrade).collect()
     }
 }
 
@@ -98,16 +96,13 @@ fn rows_of<'a>(rule: &Rule<'a>) -> Vec<(String, Row<'a>)> {
     let mut rows = Vec::new();
     for difference in rule.differences() {
         match difference {
-            Difference::Verdict(findings) => verdict = Some(verdicts(&findings)),
+            Difference::Verdict(normalised) => verdict = Some(verdicts(&normalised)),
             Difference::Observation { name, answers } => {
                 let mut answers = observed(&answers);
-                // Where the answer is what broke the rule, one row tells both.
+                // Where the answer is what broke the rule, one row shows both.
                 if let Some(verdict) = verdict.take_if(|it| change_together(it, &answers)) {
-                    for (answer, ended) in
-                        answers.iter_mut().flatten().zip(verdict.iter().flatten())
-                    {
-                        answer.outcome = ended.outcome;
-                    }
+                    let pairs = answers.iter_mut().flatten().zip(verdict.iter().flatten());
+                    pairs.for_each(|(answer, ended)| answer.outcome = ended.outcome);
                 }
                 rows.push((name.to_owned(), row(rule.question(name), None, answers)));
             }
@@ -122,11 +117,9 @@ fn rows_of<'a>(rule: &Rule<'a>) -> Vec<(String, Row<'a>)> {
     verdict.into_iter().chain(rows).collect()
 }
 
-fn verdicts(findings: &[Option<&NormalisedResult>]) -> Vec<Option<Answer>> {
-    let word = |finding: &&NormalisedResult| {
-        (finding.missed.clone().unwrap_or_default(), Some(finding.outcome))
-    };
-    answers(findings, word, |a, b| a.ended_like(b))
+fn verdicts(normalised: &[Option<&NormalisedResult>]) -> Vec<Option<Answer>> {
+    let word = |it: &&NormalisedResult| (it.missed.clone().unwrap_or_default(), Some(it.outcome));
+    answers(normalised, word, |a, b| a.ended_like(b))
 }
 
 fn observed(values: &[Option<Value>]) -> Vec<Option<Answer>> {

@@ -20,18 +20,15 @@ pub struct Server {
 impl Server {
     /// What a reader should know before trusting this column.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
-        let unverified = (!self.verified).then(|| {
+        let Self { label, verified, complete, .. } = self;
+        let unverified = (!verified).then(|| {
             format!(
-                "{} is not a release that kubesem has been verified on, so a failure there may \
-                 be a check that is out of date.",
-                self.label
+                "{label} is not a release that kubesem has been verified on, so a failure there \
+                 may be a check that is out of date."
             )
         });
-        let cut_short = (!self.complete).then(|| {
-            format!(
-                "The run on {} ended early. Only the checks that finished are here.",
-                self.label
-            )
+        let cut_short = (!complete).then(|| {
+            format!("The run on {label} ended early. Only the checks that finished are here.")
         });
         unverified.into_iter().chain(cut_short)
     }
@@ -54,12 +51,8 @@ fn labels(runs: &[&Results]) -> Vec<String> {
     let spelled = spellings.map(|spell| runs.iter().map(|run| spell(&run.target)).collect());
     let are_distinct =
         |labels: &Vec<String>| labels.iter().collect::<BTreeSet<_>>().len() == labels.len();
-    let numbered = || {
-        (1..)
-            .zip(runs)
-            .map(|(number, run)| format!("{} (run {number})", minor(&run.target)))
-            .collect()
-    };
+    let number = |(at, run): (usize, &&Results)| format!("{} (run {at})", minor(&run.target));
+    let numbered = || (1..).zip(runs).map(number).collect();
     spelled.into_iter().find(are_distinct).unwrap_or_else(numbered)
 }
 

@@ -2,7 +2,6 @@
 
 use crate::model::{CheckResult, Outcome};
 use crate::report::compare::Rule;
-use crate::report::inline::bare;
 use crate::report::transcript::transcript;
 use crate::report::{Matrix, explain_failure};
 
@@ -24,24 +23,20 @@ pub struct Evidence<'a> {
 impl<'a> Card<'a> {
     pub fn new(matrix: &'a Matrix<'a>, rule: &'a Rule<'a>) -> Self {
         let labels = matrix.comparison.servers.iter().map(|server| server.label.as_str());
-        let outcomes = rule.findings.iter().map(|finding| finding.as_ref().map(|it| it.outcome));
-        let differs = match &rule.findings[..] {
+        let outcomes = rule.normalised.iter().map(|result| result.as_ref().map(|it| it.outcome));
+        let differs = match &rule.normalised[..] {
             [Some(only)] => !matches!(only.outcome, Outcome::Pass | Outcome::Skipped),
             _ => !rule.differences().is_empty(),
         };
-        // Of neighbours that found the same, the newest speaks for all.
-        let columns: Vec<_> = (0..rule.findings.len()).collect();
-        let stretches = columns.chunk_by(|a, b| rule.findings[*a] == rule.findings[*b]);
+        // Where neighbouring servers found the same, only the newest one is shown.
+        let columns: Vec<_> = (0..rule.normalised.len()).collect();
+        let stretches = columns.chunk_by(|a, b| rule.normalised[*a] == rule.normalised[*b]);
         let evidence = stretches.filter_map(|stretch| {
             let check = rule.results[*stretch.last()?]?;
             Some(Evidence { servers: matrix.span(|column| stretch.contains(&column)), check })
         });
-        Self {
-            rule,
-            outcomes: labels.zip(outcomes).collect(),
-            differs,
-            evidence: evidence.collect(),
-        }
+        let (outcomes, evidence) = (labels.zip(outcomes).collect(), evidence.collect());
+        Self { rule, outcomes, differs, evidence }
     }
 }
 
@@ -52,15 +47,6 @@ impl Evidence<'_> {
 
     pub fn transcript(&self) -> Vec<(&'static str, String)> {
         styled(transcript(self.check))
-    }
-
-    /// Each question, and its answer.
-    pub fn observations(&self) -> Vec<(&String, String)> {
-        let CheckResult { observations, questions, .. } = self.check;
-        observations
-            .iter()
-            .map(|(name, it)| (questions.get(name).unwrap_or(name), bare(it)))
-            .collect()
     }
 }
 

@@ -1,8 +1,9 @@
-//! `report.html` and `matrix.html`: one page each, which loads nothing and reads without its
-//! script.
+//! The HTML reports. Each is one page, which loads nothing and can be read without its script.
 
 mod card;
+mod timeline;
 
+use std::collections::BTreeSet;
 use std::slice;
 
 use anyhow::Result;
@@ -10,59 +11,71 @@ use askama::Template;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest as _, Sha256};
-use strum::IntoEnumIterator as _;
 
 use self::card::Card;
+use self::timeline::Timeline;
 use super::Matrix;
 use super::compare::Rule;
 use super::transcript::LEGEND;
+use crate::model::stress::StressResults;
 use crate::model::{Cause, Outcome, Results};
 use crate::system::terminal::printable;
 use crate::system::words::seconds;
 
 const SCRIPT: &str = include_str!("page.js");
-pub const STYLE: &str = include_str!("page.css");
+const STYLE: &str = include_str!("page.css");
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/html/askama.toml")]
 struct Page<'a> {
     title: String,
     lead: String,
+    caveats: Vec<String>,
     /// A run is shown as a matrix of one.
     matrix: &'a Matrix<'a>,
     is_one_run: bool,
     causes: Vec<Cause<'a>>,
 }
 
+#[derive(Template)]
+#[template(path = "stress.html", config = "src/report/html/askama.toml")]
+struct StressPage<'a> {
+    title: String,
+    lead: String,
+    caveats: Vec<String>,
+    results: &'a StressResults,
+}
+
+pub fn stress(results: &StressResults) -> Result<String> {
+    let lead = format!("{}. The seed was {}.", results.tally(), results.seed);
+    let title = format!("kubesem stress: {}", results.target);
+    render(&StressPage { title, lead, caveats: results.caveats(), results })
+}
+
 pub fn run(results: &Results) -> Result<String> {
-    render(&Page {
-        title: format!("kubesem report: {}", results.target.title()),
-        lead: format!("{} in {}.", results.tally(), seconds(results.duration_ms)),
-        matrix: &Matrix::new(slice::from_ref(results), &[]),
-        is_one_run: true,
-        causes: results.causes(),
-    })
+    let title = format!("kubesem report: {}", results.target.title());
+    let lead = format!("{} in {}.", results.tally(), seconds(results.duration_ms));
+    let matrix = &Matrix::new(slice::from_ref(results), &[]);
+    let (caveats, causes) = (matrix.caveats(), results.causes());
+    render(&Page { title, lead, caveats, matrix, is_one_run: true, causes })
 }
 
-pub fn matrix(matrix: &Matrix) -> Result<String> {
+pub(super) fn matrix(matrix: &Matrix) -> Result<String> {
     let title = format!("What differs: {}", matrix.comparison.title());
-    render(&Page { title, lead: matrix.lead(), matrix, is_one_run: false, causes: Vec::new() })
+    let (lead, caveats) = (matrix.lead(), matrix.caveats());
+    render(&Page { title, lead, caveats, matrix, is_one_run: false, causes: Vec::new() })
 }
 
-fn render(page: &Page) -> Result<String> {
+fn render(page: &impl Template) -> Result<String> {
     // The template escapes markup, and leaves control characters alone.
     Ok(printable(&page.render()?) + "\n")
 }
 
 impl<'a> Page<'a> {
     fn suites(&self) -> Vec<(&'a str, Vec<Card<'a>>)> {
-        let matrix = self.matrix;
-        let suites = matrix.comparison.suites().into_iter();
-        suites
-            .map(|(name, rules)| {
-                (name, rules.into_iter().map(|it| Card::new(matrix, it)).collect())
-            })
-            .collect()
+        let cards =
+            |rules: Vec<_>| rules.into_iter().map(|it| Card::new(self.matrix, it)).collect();
+        self.matrix.comparison.suites().into_iter().map(|(name, it)| (name, cards(it))).collect()
     }
 
     /// The rules that went wrong, but for those that are listed under a root cause.
@@ -73,11 +86,9 @@ impl<'a> Page<'a> {
     }
 
     /// The outcomes that there are to filter by.
-    fn outcomes(&self) -> Vec<Outcome> {
-        let findings = || self.matrix.comparison.rules.iter().flat_map(|rule| &rule.findings);
-        Outcome::iter()
-            .filter(|it| findings().flatten().any(|found| found.outcome == *it))
-            .collect()
+    fn outcomes(&self) -> BTreeSet<Outcome> {
+        let all = self.matrix.comparison.rules.iter().flat_map(|rule| &rule.normalised);
+        all.flatten().map(|it| it.outcome).collect()
     }
 
     /// What lets the page's own script run, and no other.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Formatter};
 
-use super::markup::{anchor, line, link, table_head, table_row, text};
+use super::markup::{anchor, line, link, table, table_section, text};
 use super::reference::suite_page;
 use crate::model::outline::{DocSection, Outline, page_of};
 use crate::model::{CheckId, CheckResult};
@@ -47,8 +47,7 @@ impl fmt::Display for CoveragePage<'_> {
 impl CoveragePage<'_> {
     fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let heading = ["Page", "Sections", "With checks", "No rule for a server", "Not covered"];
-        table_head(f, heading.map(String::from))?;
-        for outline in self.outlines {
+        let rows = self.outlines.iter().map(|outline| {
             let sections = || outline.sections.iter();
             let counts = [
                 outline.sections.len(),
@@ -57,19 +56,16 @@ impl CoveragePage<'_> {
                 sections().filter(|it| it.not_covered.is_some()).count(),
             ];
             let title = format!("[{}](#{})", text(&outline.title), anchor(&outline.title));
-            table_row(f, [title].into_iter().chain(counts.map(|count| count.to_string())))?;
-        }
-        writeln!(f)
+            [title].into_iter().chain(counts.map(|count| count.to_string())).collect()
+        });
+        writeln!(f, "{}\n", table(&heading, rows))
     }
 
     fn page(&self, f: &mut Formatter<'_>, outline: &Outline) -> fmt::Result {
-        writeln!(f, "## {}\n", text(&outline.title))?;
-        table_head(f, ["Section", "Rules"].map(String::from))?;
-        for section in &outline.sections {
-            let title = link(&section.title, &outline.link_to(section));
-            table_row(f, [title, self.cell(outline, section)])?;
-        }
-        writeln!(f)
+        let rows = outline.sections.iter();
+        let rows =
+            rows.map(|it| vec![link(&it.title, &outline.link_to(it)), self.cell(outline, it)]);
+        writeln!(f, "## {}\n\n{}\n", text(&outline.title), table(&["Section", "Rules"], rows))
     }
 
     fn cell(&self, outline: &Outline, section: &DocSection) -> String {
@@ -105,20 +101,15 @@ impl CoveragePage<'_> {
                 pages.entry(page_of(source)).or_default().push(rule);
             }
         }
-        if pages.is_empty() {
-            return Ok(());
-        }
-        writeln!(f, "## Other pages\n\nRules link to these too, but may not cover them whole.\n")?;
-        table_head(f, ["Page", "Sections linked to", "Rules", "Suites"].map(String::from))?;
-        for (page, rules) in pages {
+        let rows = pages.into_iter().map(|(page, rules)| {
             let sections: BTreeSet<_> = rules.iter().map(|rule| &rule.source).collect();
             let suites: BTreeSet<_> = rules.iter().map(|rule| rule.id.suite()).collect();
             let suites: Vec<_> = suites.into_iter().map(linked_suite).collect();
             let title = link(page.trim_start_matches("https://"), page);
-            let (sections, rules) = (sections.len().to_string(), rules.len().to_string());
-            table_row(f, [title, sections, rules, suites.join(", ")])?;
-        }
-        Ok(())
+            vec![title, sections.len().to_string(), rules.len().to_string(), suites.join(", ")]
+        });
+        let heading = "Other pages\n\nRules link to these too, but may not cover them whole.";
+        table_section(f, heading, &["Page", "Sections linked to", "Rules", "Suites"], rows)
     }
 }
 

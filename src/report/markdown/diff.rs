@@ -17,8 +17,8 @@ impl fmt::Display for DiffPage<'_> {
         for caveat in servers.iter().flat_map(|server| server.caveats()) {
             writeln!(f, "> {}\n", text(&caveat))?;
         }
-        if !diff.is_empty() {
-            difference_table(f, servers, &diff.rows, |id| code(id.as_str()))?;
+        if let Some(table) = difference_table(servers, &diff.rows, |id| code(id.as_str())) {
+            writeln!(f, "{table}\n")?;
         }
         for (heading, checks) in diff.not_compared() {
             writeln!(f, "{}\n", text(&heading))?;

@@ -1,13 +1,15 @@
 //! Text placed in Markdown so that it stays text.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Formatter};
 
+use crate::report::one_line;
 use crate::system::terminal::printable;
 
 /// Plain text, on one line. It is safe in a table cell.
 pub fn text(plain: &str) -> String {
     let mut escaped = String::new();
-    for c in printable(plain).replace('\n', " ").chars() {
+    for c in one_line(plain).chars() {
         match c {
             '<' => escaped.push_str("&lt;"),
             '&' => escaped.push_str("&amp;"),
@@ -22,7 +24,7 @@ pub fn text(plain: &str) -> String {
 
 /// A code span, on one line. It is safe in a table cell.
 pub fn code(plain: &str) -> String {
-    let content = printable(plain).replace('\n', " ");
+    let content = one_line(plain);
     if content.trim().is_empty() {
         return String::new();
     }
@@ -45,15 +47,41 @@ pub fn line(source: &str) -> String {
     parts.map(|(index, part)| if index % 2 == 0 { text(part) } else { code(part) }).collect()
 }
 
-/// Starts a table. The cells are Markdown already.
-pub fn table_head(f: &mut Formatter<'_>, cells: impl IntoIterator<Item = String>) -> fmt::Result {
-    let cells = Vec::from_iter(cells);
-    writeln!(f, "| {} |\n|{}", cells.join(" | "), "---|".repeat(cells.len()))
+/// A sentence, with Markdown in small print below it. It is safe in a table cell.
+pub fn captioned(sentence: &str, caption: &str) -> String {
+    format!("{}<br><sub>{caption}</sub>", line(sentence))
 }
 
-/// Adds a row to a table. The cells are Markdown already.
-pub fn table_row(f: &mut Formatter<'_>, cells: impl IntoIterator<Item = String>) -> fmt::Result {
-    writeln!(f, "| {} |", Vec::from_iter(cells).join(" | "))
+/// The cells are Markdown already.
+pub fn table(head: &[impl Borrow<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: String = rows.into_iter().map(|row| format!("\n| {} |", row.join(" | "))).collect();
+    format!("| {} |\n|{}{rows}", head.join(" | "), "---|".repeat(head.len()))
+}
+
+/// A bulleted list, unless there are no items.
+pub fn list(items: impl Iterator<Item = String>) -> Option<String> {
+    items.map(|item| format!("- {item}")).reduce(|list, item| list + "\n" + &item)
+}
+
+/// Writes a heading and its paragraphs, or nothing if there are none.
+pub fn section(
+    f: &mut Formatter<'_>,
+    heading: &str,
+    body: impl IntoIterator<Item = String>,
+) -> fmt::Result {
+    let body = Vec::from_iter(body).join("\n\n");
+    if body.is_empty() { Ok(()) } else { writeln!(f, "## {heading}\n\n{body}\n") }
+}
+
+/// Writes a heading and its table, or nothing if there are no rows.
+pub fn table_section(
+    f: &mut Formatter<'_>,
+    heading: &str,
+    head: &[impl Borrow<str>],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> fmt::Result {
+    let mut rows = rows.peekable();
+    section(f, heading, rows.peek().is_some().then(|| table(head, rows)))
 }
 
 /// A fenced block that no line of its content can close.

@@ -3,9 +3,10 @@
 use std::fmt::{self, Formatter};
 
 use super::coverage::COVERAGE_PAGE;
-use super::markup::{anchor, code, line, link, table_head, table_row, text};
+use super::markup::{
+    anchor, captioned, code, line, link, list, section, table, table_section, text,
+};
 use super::reference::{release_page, suite_page};
-use super::samples;
 use crate::model::{CheckId, Outcome};
 use crate::report::Matrix;
 use crate::report::compare::{Answer, Row, Rule, Server};
@@ -15,19 +16,9 @@ use crate::system::words::counted;
 const NAMED: usize = 4;
 
 pub struct MatrixPage<'a> {
-    matrix: &'a Matrix<'a>,
+    pub matrix: &'a Matrix<'a>,
     /// Whether the pages for each release and each suite are there to link to.
-    has_neighbours: bool,
-}
-
-impl<'a> MatrixPage<'a> {
-    pub fn alone(matrix: &'a Matrix<'a>) -> Self {
-        Self { matrix, has_neighbours: false }
-    }
-
-    pub fn in_reference(matrix: &'a Matrix<'a>) -> Self {
-        Self { matrix, has_neighbours: true }
-    }
+    pub has_neighbours: bool,
 }
 
 impl fmt::Display for MatrixPage<'_> {
@@ -40,12 +31,10 @@ impl fmt::Display for MatrixPage<'_> {
         for caveat in self.matrix.caveats() {
             writeln!(f, "> **Note:** {}\n", text(&caveat))?;
         }
-        samples::table(f, self.matrix)?;
+        samples(f, self.matrix)?;
         self.differences(f)?;
         self.upgrades(f)?;
-        self.failures(f)?;
-        self.listed(f)?;
-        self.known_bugs(f)?;
+        self.broken_rules(f)?;
         self.suites(f)?;
         self.servers(f)
     }
@@ -54,113 +43,71 @@ impl fmt::Display for MatrixPage<'_> {
 impl MatrixPage<'_> {
     fn differences(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Matrix { comparison, rows, .. } = self.matrix;
-        if rows.is_empty() {
-            return Ok(());
-        }
-        writeln!(f, "## Side by side\n")?;
-        writeln!(
-            f,
-            "An answer in **bold** is not the one before it. A dash means that the question was \
-             not reached there, which is no difference.\n"
-        )?;
-        difference_table(f, &comparison.servers, rows, |id| self.check(id))
+        let heading = "Side by side\n\nAn answer in **bold** is not the one before it. A dash \
+            means that the question was not reached there, which is no difference.";
+        section(f, heading, difference_table(&comparison.servers, rows, |id| self.check(id)))
     }
 
     fn upgrades(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, step) in self.matrix.upgrades().into_iter().enumerate() {
-            if index == 0 {
-                writeln!(f, "## Upgrade by upgrade\n")?;
-            }
-            writeln!(f, "### {}\n", text(&step.title))?;
-            if step.changes.is_empty() {
-                writeln!(f, "Nothing that these checks can see.")?;
-            }
-            for (row, before, after) in step.changes {
-                writeln!(f, "- {} {} → **{}**", sentence(row), text(&before), text(&after))?;
-            }
-            writeln!(f)?;
-        }
-        Ok(())
+        let upgrades = self.matrix.upgrades().into_iter().map(|step| {
+            let changes = list(step.changes.iter().map(|(row, before, after)| {
+                format!("{} {} → **{}**", sentence(row), text(before), text(after))
+            }));
+            let changes = changes.as_deref().unwrap_or("Nothing that these checks can see.");
+            format!("### {}\n\n{changes}", text(&step.title))
+        });
+        section(f, "Upgrade by upgrade", upgrades)
     }
 
-    fn failures(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let failures = self.matrix.failures();
-        if failures.is_empty() {
-            return Ok(());
-        }
-        writeln!(f, "## Unexpected outcomes\n\nEach run's `report.md` has the evidence.\n")?;
-        self.outcome_table(f, &failures)
-    }
+    fn broken_rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { matrix, .. } = self;
+        let heading = "Unexpected outcomes\n\nEach run's `report.md` has the evidence.";
+        let failures = matrix.failures().into_iter().map(|rule| self.outcomes(rule));
+        table_section(f, heading, &head("Rule", &matrix.comparison.servers), failures)?;
 
-    fn listed(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let listed = self.matrix.listed();
-        if listed.is_empty() {
-            return Ok(());
-        }
-        writeln!(f, "## In the baseline\n")?;
-        table_head(f, ["Reason", "On", "Link"].map(String::from))?;
-        for (rule, known, servers) in listed {
-            let why = format!("{}<br><sub>{}</sub>", line(&known.summary), self.check(rule.id));
+        let listed = matrix.listed().into_iter().map(|(rule, known, servers)| {
             let more = known.link.as_ref().map(|url| link(url, url)).unwrap_or_default();
-            table_row(f, [why, text(&servers), more])?;
-        }
-        writeln!(f)
-    }
+            vec![captioned(&known.summary, &self.check(rule.id)), text(&servers), more]
+        });
+        table_section(f, "In the baseline", &["Reason", "On", "Link"], listed)?;
 
-    fn known_bugs(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, (rule, bug)) in self.matrix.comparison.known_bugs().enumerate() {
-            if index == 0 {
-                writeln!(f, "## Known bugs\n\nHere upstream breaks its own documented rule.\n")?;
-                table_head(f, ["What happens", "On", "Upstream"].map(String::from))?;
-            }
-            let what = format!("{}<br><sub>{}</sub>", line(&bug.summary), self.check(rule.id));
+        let bugs = matrix.comparison.known_bugs().map(|(rule, bug)| {
+            let servers = text(&matrix.servers_where(rule, Outcome::Known));
             let thread = bug.link.as_ref().map(|url| link("thread", url)).unwrap_or_default();
-            table_row(f, [what, text(&self.matrix.servers_where(rule, Outcome::Known)), thread])?;
-        }
-        writeln!(f)
+            vec![captioned(&bug.summary, &self.check(rule.id)), servers, thread]
+        });
+        let heading = "Known bugs\n\nHere upstream breaks its own documented rule.";
+        table_section(f, heading, &["What happens", "On", "Upstream"], bugs)
     }
 
     fn suites(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, (suite, rules)) in self.matrix.comparison.suites().into_iter().enumerate() {
-            if index == 0 {
-                writeln!(
-                    f,
-                    "## Every rule\n\n✓ is a pass, and a dash a check that was not run.\n"
-                )?;
-            }
-            writeln!(f, "### {}\n", text(suite))?;
-            self.outcome_table(f, &rules)?;
-        }
-        Ok(())
+        let head = head("Rule", &self.matrix.comparison.servers);
+        let suites = self.matrix.comparison.suites().into_iter().map(|(suite, rules)| {
+            let rows = rules.iter().map(|rule| self.outcomes(rule));
+            format!("### {}\n\n{}", text(suite), table(&head, rows))
+        });
+        section(f, "Every rule\n\n✓ is a pass, and a dash a check that was not run.", suites)
     }
 
-    fn outcome_table(&self, f: &mut Formatter<'_>, rules: &[&Rule]) -> fmt::Result {
-        table_head(f, heading("Rule", &self.matrix.comparison.servers))?;
-        for rule in rules {
-            let what =
-                format!("{}<br><sub>{}</sub>", line(&rule.latest.statement), self.check(rule.id));
-            let outcomes = rule.findings.iter().map(|it| match it.as_ref().map(|it| it.outcome) {
-                Some(Outcome::Pass) => "✓".to_owned(),
-                Some(Outcome::Skipped) | None => "–".to_owned(),
-                Some(outcome) => format!("**{outcome}**"),
-            });
-            table_row(f, [what].into_iter().chain(outcomes))?;
-        }
-        writeln!(f)
+    fn outcomes(&self, rule: &Rule) -> Vec<String> {
+        let what = captioned(&rule.latest.statement, &self.check(rule.id));
+        let outcomes = rule.normalised.iter().map(|it| match it.as_ref().map(|it| it.outcome) {
+            Some(Outcome::Pass) => "✓".to_owned(),
+            Some(Outcome::Skipped) | None => "–".to_owned(),
+            Some(outcome) => format!("**{outcome}**"),
+        });
+        [what].into_iter().chain(outcomes).collect()
     }
 
     fn servers(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, server) in self.matrix.comparison.servers.iter().enumerate() {
-            if index == 0 {
-                writeln!(f, "## What was tested\n")?;
-            }
+        let servers = list(self.matrix.comparison.servers.iter().map(|server| {
             let mut label = text(&server.label);
             if self.has_neighbours {
                 label = format!("[{label}]({})", release_page(server));
             }
-            writeln!(f, "- {label}: {}", text(&server.description))?;
-        }
-        Ok(())
+            format!("{label}: {}", text(&server.description))
+        }));
+        servers.map_or(Ok(()), |servers| writeln!(f, "## What was tested\n\n{servers}"))
     }
 
     fn check(&self, id: &CheckId) -> String {
@@ -175,30 +122,35 @@ pub fn linked_check(id: &CheckId) -> String {
 
 /// Each row as a sentence and its answers. `check` writes the id of a check that saw it.
 pub fn difference_table(
-    f: &mut Formatter<'_>,
     servers: &[Server],
     rows: &[Row],
     check: impl Fn(&CheckId) -> String,
-) -> fmt::Result {
-    table_head(f, heading("Question", servers))?;
-    for row in rows {
+) -> Option<String> {
+    let cells = |row: &Row| {
         let mut checks: Vec<_> = row.checks.iter().take(NAMED).map(|id| check(id)).collect();
         if row.checks.len() > NAMED {
             checks.push(format!("and {}", counted(row.checks.len() - NAMED, "other")));
         }
         let rule = row.warning.as_ref().map(|warning| format!("{}<br>", line(warning.rule)));
-        let what = format!(
-            "{}<br><sub>{}{}</sub>",
-            sentence(row),
-            rule.unwrap_or_default(),
-            checks.join(", ")
-        );
-        table_row(f, [what].into_iter().chain(row.answers.iter().map(|it| cell(it.as_ref()))))?;
-    }
-    writeln!(f)
+        let caption = rule.unwrap_or_default() + &checks.join(", ");
+        let what = format!("{}<br><sub>{caption}</sub>", sentence(row));
+        [what].into_iter().chain(row.answers.iter().map(|it| cell(it.as_ref()))).collect()
+    };
+    (!rows.is_empty()).then(|| table(&head("Question", servers), rows.iter().map(cells)))
 }
 
-fn heading(first: &str, servers: &[Server]) -> Vec<String> {
+/// What each server did with each sample. `report.md` has this table too.
+pub fn samples(f: &mut Formatter<'_>, matrix: &Matrix) -> fmt::Result {
+    let rows = matrix.samples().into_iter().map(|(rule, fates)| {
+        let what = captioned(&rule.latest.statement, &code(rule.id.as_str()));
+        let fates = fates.iter().map(|(fate, is_unexpected)| bold_if(*is_unexpected, fate));
+        [what].into_iter().chain(fates).collect()
+    });
+    let heading = "Your samples\n\nAn answer in **bold** is not the one that was expected.";
+    table_section(f, heading, &head("Expected", &matrix.comparison.servers), rows)
+}
+
+fn head(first: &str, servers: &[Server]) -> Vec<String> {
     [first.to_owned()].into_iter().chain(servers.iter().map(|it| text(&it.label))).collect()
 }
 
@@ -209,6 +161,9 @@ fn sentence(row: &Row) -> String {
 
 fn cell(answer: Option<&Answer>) -> String {
     let Some(answer) = answer else { return "–".to_owned() };
-    let shown = text(answer.to_string().trim());
-    if answer.changed_from.is_some() { format!("**{shown}**") } else { shown }
+    bold_if(answer.changed_from.is_some(), answer.to_string().trim())
+}
+
+fn bold_if(is_bold: bool, plain: &str) -> String {
+    if is_bold { format!("**{}**", text(plain)) } else { text(plain) }
 }

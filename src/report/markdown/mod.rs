@@ -6,7 +6,6 @@ mod markup;
 mod matrix;
 mod reference;
 mod run;
-mod samples;
 mod selftest;
 
 pub use self::diff::DiffPage;

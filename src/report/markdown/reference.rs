@@ -9,10 +9,10 @@ use strum::IntoEnumIterator as _;
 
 use super::MatrixPage;
 use super::coverage::{COVERAGE_PAGE, CoveragePage};
-use super::markup::{anchor, block, code, line, link, prose, table_head, table_row, text};
+use super::markup::{anchor, block, captioned, code, line, prose, table, text};
 use super::matrix::linked_check;
-use crate::model::WARNINGS;
-use crate::model::{Outcome, Outline};
+use super::run::basis;
+use crate::model::{Outcome, Outline, WARNINGS};
 use crate::report::Matrix;
 use crate::report::compare::{Rule, Server};
 use crate::report::inline::bare;
@@ -29,21 +29,19 @@ const LEGEND: &str = "In a transcript, `·` is set-up, `→` a request and `$` a
 /// Each page, by its path.
 pub fn reference_pages(matrix: &Matrix, outlines: &[Outline]) -> Vec<(String, String)> {
     let mut pages = vec![
-        ("matrix.md".to_owned(), MatrixPage::in_reference(matrix).to_string()),
+        ("matrix.md".to_owned(), MatrixPage { matrix, has_neighbours: true }.to_string()),
         (COVERAGE_PAGE.to_owned(), CoveragePage::new(matrix, outlines).to_string()),
     ];
     for (column, server) in matrix.comparison.servers.iter().enumerate() {
-        pages
-            .push((release_page(server), fmt::from_fn(|f| release(f, matrix, column)).to_string()));
+        let page = fmt::from_fn(|f| release(f, matrix, column));
+        pages.push((release_page(server), page.to_string()));
     }
     for (name, rules) in matrix.comparison.suites() {
-        pages
-            .push((suite_page(name), fmt::from_fn(|f| suite(f, matrix, name, &rules)).to_string()));
+        let page = fmt::from_fn(|f| suite(f, matrix, name, &rules));
+        pages.push((suite_page(name), page.to_string()));
     }
+    pages.iter_mut().for_each(|(_, page)| *page = format!("{GENERATED}\n{}\n", page.trim_end()));
     pages
-        .into_iter()
-        .map(|(path, page)| (path, format!("{GENERATED}\n{}\n", page.trim_end())))
-        .collect()
 }
 
 pub fn release_page(server: &Server) -> String {
@@ -57,40 +55,37 @@ pub fn suite_page(suite: &str) -> String {
 fn release(f: &mut Formatter<'_>, matrix: &Matrix, column: usize) -> fmt::Result {
     let server = &matrix.comparison.servers[column];
     let rules = &matrix.comparison.rules;
-    let findings = || rules.iter().filter_map(|rule| Some((rule, rule.findings[column].as_ref()?)));
-    let passed = findings().filter(|(_, finding)| finding.outcome == Outcome::Pass).count();
+    let found = || rules.iter().filter_map(|rule| Some((rule, rule.normalised[column].as_ref()?)));
+    let passed = found().filter(|(_, result)| result.outcome == Outcome::Pass).count();
 
     writeln!(f, "# Kubernetes {}\n", text(&server.label))?;
     writeln!(
         f,
         "{passed} of {} checks pass on {}. The [matrix](matrix.md) has it beside the other releases.\n",
-        findings().count(),
+        found().count(),
         text(&server.description)
     )?;
     server.caveats().try_for_each(|caveat| writeln!(f, "> **Note:** {}\n", text(&caveat)))?;
 
-    writeln!(f, "## Checks that do not pass\n")?;
-    table_head(f, ["Check", "Outcome", "Why"].map(String::from))?;
-    for (rule, finding) in findings().filter(|(_, finding)| finding.outcome != Outcome::Pass) {
+    let others = found().filter(|(_, it)| it.outcome != Outcome::Pass);
+    let rows = others.map(|(rule, result)| {
         let check = rule.results[column].unwrap_or(rule.latest);
-        let why = match (&check.known, &finding.missed) {
+        let why = match (&check.known, &result.missed) {
             (Some(bug), _) => line(&bug.summary),
             (None, Some(missed)) => text(missed),
             (None, None) => line(check.message.as_deref().unwrap_or_default()),
         };
-        table_row(f, [linked_check(rule.id), finding.outcome.to_string(), why])?;
-    }
+        vec![linked_check(rule.id), result.outcome.to_string(), why]
+    });
+    writeln!(f, "## Checks that do not pass\n\n{}\n", table(&["Check", "Outcome", "Why"], rows))?;
 
-    writeln!(f, "\n## Observations\n")?;
-    table_head(f, ["Question", "Answer"].map(String::from))?;
-    for (rule, finding) in findings() {
-        for (name, answer) in finding.observations.iter().filter(|(name, _)| *name != WARNINGS) {
-            let what =
-                format!("{}<br><sub>{}</sub>", line(&rule.question(name)), linked_check(rule.id));
-            table_row(f, [what, code(&bare(answer))])?;
-        }
-    }
-    Ok(())
+    let rows = found().flat_map(|(rule, result)| {
+        let answers = result.observations.iter().filter(|(name, _)| *name != WARNINGS);
+        answers.map(|(name, answer)| {
+            vec![captioned(&rule.question(name), &linked_check(rule.id)), code(&bare(answer))]
+        })
+    });
+    writeln!(f, "## Observations\n\n{}", table(&["Question", "Answer"], rows))
 }
 
 fn suite(f: &mut Formatter<'_>, matrix: &Matrix, name: &str, rules: &[&Rule]) -> fmt::Result {
@@ -111,8 +106,7 @@ fn suite(f: &mut Formatter<'_>, matrix: &Matrix, name: &str, rules: &[&Rule]) ->
 
 fn rule(f: &mut Formatter<'_>, matrix: &Matrix, rule: &Rule) -> fmt::Result {
     let check = rule.latest;
-    let basis = check.basis.to_string();
-    let mut facts = vec![check.source.as_ref().map_or(basis.clone(), |url| link(&basis, url))];
+    let mut facts = vec![basis(check)];
     for outcome in Outcome::iter() {
         let servers = matrix.servers_where(rule, outcome);
         facts.extend((!servers.is_empty()).then(|| format!("**{outcome}** on {}", text(&servers))));
@@ -135,11 +129,11 @@ fn rule(f: &mut Formatter<'_>, matrix: &Matrix, rule: &Rule) -> fmt::Result {
 }
 
 fn observations(f: &mut Formatter<'_>, matrix: &Matrix, rule: &Rule) -> fmt::Result {
-    let findings = || rule.findings.iter().flatten();
-    let names: IndexSet<_> = findings().flat_map(|finding| finding.observations.keys()).collect();
+    let found = || rule.normalised.iter().flatten();
+    let names: IndexSet<_> = found().flat_map(|result| result.observations.keys()).collect();
     for name in &names {
-        let answer = |column: usize| rule.findings[column].as_ref()?.observations.get(*name);
-        let answers: IndexSet<_> = (0..rule.findings.len()).filter_map(answer).collect();
+        let answer = |column: usize| rule.normalised[column].as_ref()?.observations.get(*name);
+        let answers: IndexSet<_> = (0..rule.normalised.len()).filter_map(answer).collect();
         let with_servers = |given| {
             let servers = matrix.span(|column| answer(column) == Some(given));
             format!("{} on {}", code(&bare(given)), text(&servers))

@@ -4,8 +4,8 @@ use std::fmt::{self, Formatter};
 
 use strum::IntoEnumIterator as _;
 
-use super::markup::{anchor, block, code, line, link, prose, text};
-use super::samples;
+use super::markup::{anchor, block, code, line, link, list, prose, section, text};
+use super::matrix::samples;
 use crate::model::{CheckResult, Outcome, Results};
 use crate::report::inline::inline;
 use crate::report::transcript::{LEGEND, transcript};
@@ -20,10 +20,9 @@ impl fmt::Display for Report<'_> {
         self.causes(f)?;
         self.suite_table(f)?;
         if self.0.checks.iter().any(|check| check.id.suite() == "sample") {
-            samples::table(f, &Matrix::new(std::slice::from_ref(self.0), &[]))?;
+            samples(f, &Matrix::new(std::slice::from_ref(self.0), &[]))?;
         }
         self.failures(f)?;
-        self.listed(f)?;
         self.known(f)?;
         self.not_started(f, "Blocked", Outcome::Blocked)?;
         self.not_started(f, "Skipped", Outcome::Skipped)?;
@@ -41,10 +40,8 @@ impl Report<'_> {
         writeln!(f, "# kubesem report: {}\n", text(&target.title()))?;
         writeln!(f, "**{}** in {}.\n", self.0.tally(), seconds(*duration_ms))?;
         if !self.0.complete {
-            writeln!(
-                f,
-                "> **This run ended early.** Only the checks that had finished are here.\n"
-            )?;
+            let note = "**This run ended early.** Only the checks that had finished are here.";
+            writeln!(f, "> {note}\n")?;
         }
         if !target.verified {
             writeln!(
@@ -64,45 +61,31 @@ impl Report<'_> {
             target.components.iter().map(|(name, version)| text(&format!("{name} {version}")));
         writeln!(f, "- Components: {}", join(components))?;
         if !target.flags.is_empty() {
-            writeln!(
-                f,
-                "- Extra API server flags: {}",
-                join(target.flags.iter().map(|flag| code(flag)))
-            )?;
+            let flags = join(target.flags.iter().map(|flag| code(flag)));
+            writeln!(f, "- Extra API server flags: {flags}")?;
         }
-        writeln!(
-            f,
-            "- Capabilities: {}",
-            join(target.capabilities.iter().map(ToString::to_string))
-        )?;
+        let capabilities = join(target.capabilities.iter().map(ToString::to_string));
+        writeln!(f, "- Capabilities: {capabilities}")?;
         writeln!(f, "- Run by kubesem {} at {started_at:.0}\n", text(tool_version))
     }
 
     fn causes(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, cause) in self.0.causes().iter().enumerate() {
-            if index == 0 {
-                writeln!(f, "## Root causes\n")?;
-            }
-            let witness = cause.witness.map(|check| format!(" See {}.", reference(check)));
-            writeln!(f, "**{}**{}\n", line(cause.summary), witness.unwrap_or_default())?;
-            if let Some(toll) = cause.toll() {
-                writeln!(f, "<details><summary>{toll}</summary>\n")?;
-                cause.blocked.iter().try_for_each(|check| writeln!(f, "- {}", reference(check)))?;
-                writeln!(f, "\n</details>\n")?;
-            }
-        }
-        Ok(())
+        let causes = self.0.causes().into_iter().flat_map(|cause| {
+            let example = cause.example.map(|check| format!(" See {}.", reference(check)));
+            let summary = format!("**{}**{}", line(cause.summary), example.unwrap_or_default());
+            let details = cause.impact().zip(references(&cause.blocked)).map(|(impact, checks)| {
+                format!("<details><summary>{impact}</summary>\n\n{checks}\n\n</details>")
+            });
+            [summary].into_iter().chain(details)
+        });
+        section(f, "Root causes", causes)
     }
 
     fn suite_table(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let is_used = |outcome: &Outcome| self.0.with_outcome(*outcome).next().is_some();
         let columns: Vec<_> = Outcome::iter().filter(is_used).collect();
-        writeln!(
-            f,
-            "| Suite |{}",
-            columns.iter().map(|outcome| format!(" {outcome} |")).collect::<String>()
-        )?;
-        writeln!(f, "|---|{}", "--:|".repeat(columns.len()))?;
+        let head: String = columns.iter().map(|outcome| format!(" {outcome} |")).collect();
+        writeln!(f, "| Suite |{head}\n|---|{}", "--:|".repeat(columns.len()))?;
         for checks in self.suites() {
             let suite = checks[0].id.suite();
             write!(f, "| [{}](#{}) |", text(suite), anchor(suite))?;
@@ -118,90 +101,52 @@ impl Report<'_> {
     }
 
     fn failures(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, check) in self.0.failures().enumerate() {
-            if index == 0 {
-                writeln!(f, "## Failures\n")?;
-            }
-            writeln!(f, "### {}: {}\n", check.outcome, text(check.id.as_str()))?;
-            writeln!(
-                f,
-                "{} ([transcript](#{}))\n",
-                prose(&check.statement),
-                anchor(check.id.as_str())
-            )?;
-            if let (Some(message), Some(_)) = (&check.message, &check.missed) {
-                writeln!(f, "{}\n", text(message))?;
-            }
-            writeln!(f, "{}\n", block("diff", &explain_failure(check)))?;
-            if let Some(rerun) = &check.rerun {
-                writeln!(f, "To run it again: {}\n", code(rerun))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn listed(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let listed =
-            self.0.checks.iter().filter_map(|it| Some((it, it.known.as_ref()?, it.listed()?)));
-        let listed: Vec<_> = listed.collect();
-        if listed.is_empty() {
-            return Ok(());
-        }
-        writeln!(f, "## In the baseline\n\nThese went wrong, as the baseline expects.\n")?;
-        for (check, known, entry) in listed {
-            let how = format!("{}{}", entry.was, if entry.flaky { ", flaky" } else { "" });
-            let more = known.link.as_ref().map(|url| format!(" ({})", link(url, url)));
-            let (why, more) = (line(&known.summary), more.unwrap_or_default());
-            writeln!(f, "- {} ({how}): {why}{more}", reference(check))?;
-        }
-        writeln!(f)
+        let paragraphs = self.0.failures().flat_map(|check| {
+            let (id, statement) = (check.id.as_str(), prose(&check.statement));
+            [
+                Some(format!("### {}: {}", check.outcome, text(id))),
+                Some(format!("{statement} ([transcript](#{}))", anchor(id))),
+                check.missed.as_ref().and(check.message.as_deref()).map(text),
+                Some(block("diff", &explain_failure(check))),
+                check.rerun.as_ref().map(|rerun| format!("To run it again: {}", code(rerun))),
+            ]
+        });
+        section(f, "Failures", paragraphs.flatten())
     }
 
     fn known(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let checks = self.0.checks.iter().filter(|check| check.listed().is_none());
-        let known: Vec<_> =
-            checks.filter_map(|check| Some((check, check.known.as_ref()?))).collect();
-        if known.is_empty() {
-            return Ok(());
-        }
-        writeln!(
-            f,
-            "## Known bugs\n\nHere the server breaks a documented rule in just the way that upstream does.\n"
-        )?;
-        for (check, bug) in known {
+        let known = || self.0.checks.iter().filter_map(|it| Some((it, it.known.as_ref()?)));
+        let listed = known().filter_map(|(check, known)| {
+            let entry = check.listed()?;
+            let how = format!("{}{}", entry.was, if entry.flaky { ", flaky" } else { "" });
+            let more = known.link.as_ref().map(|url| format!(" ({})", link(url, url)));
+            let (why, more) = (line(&known.summary), more.unwrap_or_default());
+            Some(format!("{} ({how}): {why}{more}", reference(check)))
+        });
+        section(f, "In the baseline\n\nThese went wrong, as the baseline expects.", list(listed))?;
+
+        let bugs = known().filter(|(check, _)| check.listed().is_none()).map(|(check, bug)| {
             let thread = bug.link.as_ref().map(|url| format!(" ({})", link("upstream", url)));
-            writeln!(
-                f,
-                "- {}: {}{}",
-                reference(check),
-                prose(&bug.summary),
-                thread.unwrap_or_default()
-            )?;
-        }
-        writeln!(f)
+            format!("{}: {}{}", reference(check), prose(&bug.summary), thread.unwrap_or_default())
+        });
+        let heading = "Known bugs\n\n\
+            Here the server breaks a documented rule in just the way that upstream does.";
+        section(f, heading, list(bugs))
     }
 
     fn not_started(&self, f: &mut Formatter<'_>, heading: &str, outcome: Outcome) -> fmt::Result {
-        for (index, (reason, checks)) in self.0.not_started(outcome).into_iter().enumerate() {
-            if index == 0 {
-                writeln!(f, "## {heading}\n")?;
-            }
-            writeln!(f, "{}\n", prose(reason))?;
-            for check in checks {
-                writeln!(f, "- {}", reference(check))?;
-            }
-            writeln!(f)?;
-        }
-        Ok(())
+        let groups = self.0.not_started(outcome).into_iter();
+        let paragraphs = groups.flat_map(|(why, checks)| [Some(prose(why)), references(&checks)]);
+        section(f, heading, paragraphs.flatten())
     }
 
     fn rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "---\n\n{LEGEND} `results.json` has every exchange.\n")?;
         for suite in self.suites() {
-            self.section(f, "##", suite[0].id.suite())?;
+            self.introduce(f, "##", suite[0].id.suite())?;
             for topic in suite.chunk_by(|a, b| a.id.topic() == b.id.topic()) {
                 if topic[0].id.topic() != topic[0].id.suite() {
-                    self.section(f, "###", topic[0].id.topic())?;
+                    self.introduce(f, "###", topic[0].id.topic())?;
                 }
                 topic.iter().try_for_each(|check| rule(f, check))?;
             }
@@ -209,19 +154,15 @@ impl Report<'_> {
         Ok(())
     }
 
-    fn section(&self, f: &mut Formatter<'_>, level: &str, prefix: &str) -> fmt::Result {
+    fn introduce(&self, f: &mut Formatter<'_>, level: &str, prefix: &str) -> fmt::Result {
         writeln!(f, "{level} {}\n", text(prefix))?;
-        self.0
-            .sections
-            .get(prefix)
-            .map_or(Ok(()), |introduction| writeln!(f, "{}\n", prose(introduction)))
+        self.0.sections.get(prefix).map_or(Ok(()), |it| writeln!(f, "{}\n", prose(it)))
     }
 }
 
 fn rule(f: &mut Formatter<'_>, check: &CheckResult) -> fmt::Result {
     writeln!(f, "#### {}\n", text(check.id.as_str()))?;
-    let basis = check.basis.to_string();
-    let basis = check.source.as_ref().map_or(basis.clone(), |source| link(&basis, source));
+    let basis = basis(check);
     writeln!(f, "> {}\n>\n> **{}** · {basis}\n", prose(&check.statement), check.outcome)?;
     if let Some(notes) = &check.notes {
         writeln!(f, "{}\n", prose(notes))?;
@@ -232,11 +173,19 @@ fn rule(f: &mut Formatter<'_>, check: &CheckResult) -> fmt::Result {
     } else if let Some(reason) = &check.message {
         writeln!(f, "{}\n", prose(reason))?;
     }
-    for (name, answer) in &check.observations {
-        let question = check.questions.get(name).unwrap_or(name);
+    for (question, answer) in check.answers() {
         writeln!(f, "- {} {}", prose(question), code(&inline(answer)))?;
     }
     if check.observations.is_empty() { Ok(()) } else { writeln!(f) }
+}
+
+/// `documented`, as a link to the source, or `observed`.
+pub fn basis(check: &CheckResult) -> String {
+    link(&check.basis.to_string(), check.source.as_deref().unwrap_or_default())
+}
+
+fn references(checks: &[&CheckResult]) -> Option<String> {
+    list(checks.iter().map(|check| reference(check)))
 }
 
 fn reference(check: &CheckResult) -> String {

@@ -2,19 +2,15 @@
 
 use serde_json::Value;
 
-use crate::model::Expectation;
 use crate::model::pattern::Relation;
-use crate::model::subject::{NEXT_EVENT, REFUSAL, STATUS, WEBHOOK_CALLS};
-use crate::report::inline::{gist, inline};
-
-pub const EXIT_CODE: &str = "kubectl's /exitCode";
-const ETCD_REVISION: &str = "etcd's /modRevision";
+use crate::model::{Expectation, Subject};
+use crate::report::inline::{inline, summarise};
 
 /// `/spec/size is 3`.
 pub fn claim(expectation: &Expectation) -> String {
     let Expectation { subject, relation, expected, .. } = expectation;
-    // A name that is made to go before a path, as `etcd's` is, has none after it for a whole value.
-    let subject = subject.strip_suffix("'s").unwrap_or(subject);
+    // A name such as `etcd's` expects a path after it, but a whole value has no path.
+    let subject = subject.as_str().strip_suffix("'s").unwrap_or(subject.as_str());
     let verb = verb(subject, *relation);
     match (relation, subject.strip_prefix("whether ")) {
         (Relation::Is, Some(fact)) if *expected == true => fact.to_owned(),
@@ -23,7 +19,7 @@ pub fn claim(expectation: &Expectation) -> String {
         }
         (Relation::Absent | Relation::Present, _) => format!("{subject} {verb}"),
         _ if expected["metadata"]["uid"].is_string() => {
-            format!("{subject} {verb} {}", gist(expected))
+            format!("{subject} {verb} {}", summarise(expected))
         }
         _ => format!("{subject} {verb} {}", inline(expected)),
     }
@@ -34,7 +30,7 @@ fn verb(subject: &str, relation: Relation) -> String {
     let noun = subject.strip_prefix("the ").and_then(|rest| rest.split(' ').next());
     let is_plural = noun.is_some_and(|noun| noun.ends_with('s') && !noun.ends_with("'s"))
         && !subject.contains('/')
-        && !subject.starts_with(STATUS);
+        && !subject.starts_with(Subject::Status.as_str());
     match relation {
         Relation::Includes if is_plural => "include".to_owned(),
         _ if is_plural => relation.to_string().replacen("is", "are", 1),
@@ -49,14 +45,15 @@ fn is_a_copy(object: &Value) -> bool {
 
 /// Whether a reader who has just seen the reply would learn nothing from this expectation.
 pub fn restates_the_reply(expectation: &Expectation) -> bool {
+    use Subject::{ExitCode, NextEvent, Refusal, Status, WebhookCalls};
     matches!(
-        (expectation.subject.as_str(), expectation.relation),
-        (STATUS | REFUSAL | NEXT_EVENT | EXIT_CODE | WEBHOOK_CALLS, Relation::Is)
-            | (STATUS, Relation::Within)
+        (&expectation.subject, expectation.relation),
+        (Status | Refusal | NextEvent | ExitCode | WebhookCalls, Relation::Is)
+            | (Status, Relation::Within)
     ) || only_finds_a_key(expectation)
 }
 
 /// Whether this is the expectation that comes with every read from etcd.
 pub fn only_finds_a_key(expectation: &Expectation) -> bool {
-    expectation.subject == ETCD_REVISION && expectation.relation == Relation::Present
+    expectation.subject == Subject::EtcdRevision && expectation.relation == Relation::Present
 }

@@ -1,4 +1,4 @@
-//! A check's evidence as a short story: a line for each thing that it sent, saw or expected.
+//! A check's evidence as a short transcript: a line for each thing that it sent, saw or expected.
 
 mod claim;
 mod reply;
@@ -7,7 +7,8 @@ mod stable;
 
 pub use self::claim::claim;
 pub use self::stable::stable_transcript;
-use super::inline::{gist, inline};
+use super::Normaliser;
+use super::inline::{inline, summarise};
 use crate::model::{Action, CheckResult, Evidence, Expectation, Phase, Request, Response, Step};
 
 const WIDTH: usize = 200;
@@ -20,9 +21,9 @@ pub const LEGEND: &str = "In a transcript, `·` is set-up, `→` a request, `$` 
 /// What happened in the experiment proper. Set-up is one line each, and early polls are left out.
 pub fn transcript(check: &CheckResult) -> Vec<String> {
     match &check.evidence {
-        Evidence::Steps(steps) => tell(check, steps),
+        Evidence::Steps(steps) => render(check, steps),
         Evidence::Packed { transcript, .. } => {
-            transcript.get_or_init(|| tell(check, &check.evidence.steps())).clone()
+            transcript.get_or_init(|| render(check, &check.evidence.steps())).clone()
         }
     }
 }
@@ -36,22 +37,15 @@ pub fn pack(check: CheckResult) -> CheckResult {
     packed
 }
 
-fn tell(check: &CheckResult, evidence: &[Step]) -> Vec<String> {
-    let mut story = Story { evidence, lines: Vec::new() };
-    for (index, action) in experiment(evidence) {
-        story.tell(index, action);
-    }
-    let anonymize = |line: String| match &check.scope {
-        Some(scope) => scope.anonymize(&line),
-        None => line,
-    };
-    story.lines.into_iter().map(anonymize).map(|line| fit(&line)).collect()
+fn render(check: &CheckResult, evidence: &[Step]) -> Vec<String> {
+    let lines = experiment(evidence).flat_map(|(index, action)| lines_of(evidence, index, action));
+    lines.map(|line| fit(&Normaliser::scope_names(check.scope.as_ref(), &line))).collect()
 }
 
-/// The steps that a story is made of, each with its index.
+/// The steps that a transcript shows, each with its index.
 fn experiment(evidence: &[Step]) -> impl Iterator<Item = (usize, &Action)> {
     let steps = evidence.iter().enumerate().filter(|(_, step)| step.phase == Phase::Experiment);
-    // Webhook calls come when the server pleases. The check's count of them is told instead.
+    // Webhook calls can come at any time, so the check's count of them is shown instead.
     let actions = steps.map(|(index, step)| (index, &step.action));
     actions.filter(|(_, action)| !matches!(action, Action::Webhook { .. } | Action::Unknown))
 }
@@ -94,85 +88,55 @@ fn is_open_watch(request: &Request, response: &Response) -> bool {
     request.uri.contains("watch") && response.body.is_null()
 }
 
-struct Story<'a> {
-    evidence: &'a [Step],
-    lines: Vec<String>,
+fn lines_of(evidence: &[Step], index: usize, action: &Action) -> Vec<String> {
+    match action {
+        Action::Note { text } => vec![format!("# {text}")],
+        Action::SetUp { what, detail } => {
+            let (version, detail) =
+                (version_after(evidence, index), detail.as_ref().map(summarise));
+            vec![reply::words([Some(format!("· {what}")), version, detail])]
+        }
+        Action::Http { request, response } => {
+            let body = request::body(request, &evidence[..index]);
+            let sent = format!("→ {}", request::line(request, body.as_ref(), |_, it| it.into()));
+            let Some(response) = response else { return vec![sent, "← no reply".into()] };
+            let said = if is_open_watch(request, response) {
+                format!("{} is open", watch_name(evidence, index))
+            } else {
+                reply::outline(&response.body)
+            };
+            let warnings = response.warnings().map(|it| format!("← Warning: {}", it.text));
+            [sent, format!("← {} {said}", response.status)].into_iter().chain(warnings).collect()
+        }
+        Action::WatchEvent { watch, event } => {
+            vec![format!("← {}: {}", watch_name(evidence, *watch), reply::event(event))]
+        }
+        Action::Etcd { operation, result } => {
+            vec![format!("→ etcd {operation}"), format!("← {}", reply::stored(result))]
+        }
+        Action::WebhookCount { calls } if calls.is_empty() => vec!["← webhook: no calls".into()],
+        Action::WebhookCount { calls } => vec![format!("← webhook: {}", calls.join(", "))],
+        Action::Command { command, input, result } => {
+            let input = input.as_ref().map(summarise).unwrap_or_default();
+            vec![format!("$ {command}  {input}"), format!("← {}", reply::exit(result))]
+        }
+        Action::Expectation(missed) if !missed.held => vec![
+            format!("  ✗ expected that {}", claim_at(evidence, index, missed)),
+            format!("    but found {}", missed.actual.as_ref().map_or("nothing".into(), inline)),
+        ],
+        Action::Expectation(held) if claim::restates_the_reply(held) => Vec::new(),
+        Action::Expectation(held) => vec![format!("  ✓ {}", claim_at(evidence, index, held))],
+        Action::Webhook { .. } | Action::Unknown => Vec::new(),
+    }
 }
 
-impl Story<'_> {
-    fn tell(&mut self, index: usize, action: &Action) {
-        match action {
-            Action::Note { text } => self.say(format!("# {text}")),
-            Action::SetUp { what, detail } => {
-                let parts = [
-                    Some(format!("· {what}")),
-                    self.version_made_by(index),
-                    detail.as_ref().map(gist),
-                ];
-                self.say(reply::words(parts));
-            }
-            Action::Http { request, response } => self.exchange(index, request, response.as_ref()),
-            Action::WatchEvent { watch, event } => {
-                self.say(format!(
-                    "← {}: {}",
-                    watch_name(self.evidence, *watch),
-                    reply::event(event)
-                ));
-            }
-            Action::Etcd { operation, result } => {
-                self.say(format!("→ etcd {operation}"));
-                self.say(format!("← {}", reply::stored(result)));
-            }
-            Action::WebhookCount { calls } if calls.is_empty() => {
-                self.say("← webhook: no calls".into());
-            }
-            Action::WebhookCount { calls } => self.say(format!("← webhook: {}", calls.join(", "))),
-            Action::Command { command, input, result } => {
-                self.say(format!("$ {command}  {}", input.as_ref().map(gist).unwrap_or_default()));
-                self.say(format!("← {}", reply::exit(result)));
-            }
-            Action::Expectation(missed) if !missed.held => {
-                let found = missed.actual.as_ref().map_or("nothing".to_owned(), inline);
-                self.say(format!("  ✗ expected that {}", claim_at(self.evidence, index, missed)));
-                self.say(format!("    but found {found}"));
-            }
-            Action::Expectation(held) if claim::restates_the_reply(held) => {}
-            Action::Expectation(held) => {
-                self.say(format!("  ✓ {}", claim_at(self.evidence, index, held)))
-            }
-            Action::Webhook { .. } | Action::Unknown => {}
-        }
-    }
-
-    /// The version that a set-up step of just one request left its object at.
-    fn version_made_by(&self, heading: usize) -> Option<String> {
-        let steps = self.evidence.iter().skip(heading + 1);
-        let steps = steps.take_while(|step| step.phase != Phase::Experiment);
-        let mut replies = steps.filter_map(|step| match &step.action {
-            Action::Http { response, .. } if step.phase == Phase::SetUp => response.as_ref(),
-            _ => None,
-        });
-        let only = replies.next().filter(|_| replies.next().is_none())?;
-        reply::version(&only.body)
-    }
-
-    fn exchange(&mut self, index: usize, request: &Request, response: Option<&Response>) {
-        let body = request::body(request, &self.evidence[..index]);
-        self.say(format!("→ {}", request::line(request, body.as_ref(), |_, value| value.into())));
-
-        let Some(response) = response else { return self.say("← no reply".into()) };
-        let said = if is_open_watch(request, response) {
-            format!("{} is open", watch_name(self.evidence, index))
-        } else {
-            reply::outline(&response.body)
-        };
-        self.say(format!("← {} {said}", response.status));
-        for warning in response.warnings() {
-            self.say(format!("← Warning: {}", warning.text));
-        }
-    }
-
-    fn say(&mut self, line: String) {
-        self.lines.push(line);
-    }
+/// The object's version after the set-up step at `heading`, if that made just one request.
+fn version_after(evidence: &[Step], heading: usize) -> Option<String> {
+    let steps = evidence.iter().skip(heading + 1).take_while(|it| it.phase != Phase::Experiment);
+    let mut replies = steps.filter_map(|step| match &step.action {
+        Action::Http { response, .. } if step.phase == Phase::SetUp => response.as_ref(),
+        _ => None,
+    });
+    let only = replies.next().filter(|_| replies.next().is_none())?;
+    reply::version(&only.body)
 }

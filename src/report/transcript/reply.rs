@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::report::inline::{gist, inline};
+use crate::report::inline::{inline, summarise};
 
-/// A Status by its reason and message, a list by its items' names, and an object by its gist.
+/// A Status by its reason and message, a list by its items' names, and an object by its summary.
 pub fn outline(body: &Value) -> String {
     let text = |key| body[key].as_str().unwrap_or_default();
     if text("kind") == "Status" {
@@ -18,7 +18,7 @@ pub fn outline(body: &Value) -> String {
         let names: Vec<_> = items.iter().filter_map(name).collect();
         return words([Some(format!("[{}]", names.join(", "))), version(body)]);
     }
-    words([name(body).map(str::to_owned), version(body), Some(unversioned_gist(body))])
+    words([name(body).map(str::to_owned), version(body), Some(summarise_unversioned(body))])
 }
 
 /// `MODIFIED a @812 {spec: {size: 2}}`.
@@ -29,14 +29,14 @@ pub fn event(event: &Value) -> String {
     words([Some(kind.to_owned()), code, object.map(outline)])
 }
 
-/// An etcd entry by its encoding, stored version and gist.
+/// An etcd entry by its encoding, stored version and summary.
 pub fn stored(entry: &Value) -> String {
     match (entry["encoding"].as_str(), &entry["object"]) {
         (Some(encoding), object) => words([
             Some(encoding.to_owned()),
             object["apiVersion"].as_str().map(str::to_owned),
             entry["modRevision"].as_str().map(|revision| format!("@{revision}")),
-            Some(gist(object)),
+            Some(summarise(object)),
         ]),
         _ if entry.is_null() => "no such key".to_owned(),
         _ => inline(entry),
@@ -45,8 +45,8 @@ pub fn stored(entry: &Value) -> String {
 
 /// How a command ended and what it said, or what was learnt from it.
 pub fn exit(result: &Value) -> String {
-    if let Some(finding) = result.get("found") {
-        return inline(finding);
+    if let Some(result) = result.get("found") {
+        return inline(result);
     }
     let said = ["stdout", "stderr"].map(|stream| result[stream].as_str().unwrap_or_default());
     format!("exit {}  {}", result["exitCode"], said.join(" ").trim())
@@ -61,12 +61,12 @@ fn name(object: &Value) -> Option<&str> {
     object["metadata"]["name"].as_str()
 }
 
-fn unversioned_gist(object: &Value) -> String {
+fn summarise_unversioned(object: &Value) -> String {
     let mut object = object.clone();
     if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
         metadata.remove("resourceVersion");
     }
-    gist(&object)
+    summarise(&object)
 }
 
 /// The words that are there, with a space between each.

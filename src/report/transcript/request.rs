@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 use crate::model::{
     Action, CHECK_LABEL, Operation, PatchFormat, RUN_LABEL, Request, Route, Step, Verb,
 };
-use crate::report::inline::{gist, inline};
+use crate::report::Normaliser;
+use crate::report::inline::{inline, summarise};
 
 /// The body of a request, or as much of it as the check itself wrote.
 pub enum Body {
@@ -26,7 +27,7 @@ pub fn body(request: &Request, earlier: &[Step]) -> Option<Body> {
     Some(match original.or(copies.first()) {
         Some(original) if request.method == "PUT" => Body::Edit {
             version: version.as_str().map(String::from),
-            changes: changes(&untimed(original), &untimed(sent)),
+            changes: changes(&Normaliser::write_times(original), &Normaliser::write_times(sent)),
         },
         _ => Body::Whole(sent.clone()),
     })
@@ -49,16 +50,6 @@ fn changes(old: &Value, new: &Value) -> Value {
     Value::Object(patch)
 }
 
-/// Whether a clock happened to tick between two writes is no change that the check made.
-fn untimed(object: &Value) -> Value {
-    let mut object = object.clone();
-    let entries = object.pointer_mut("/metadata/managedFields").and_then(Value::as_array_mut);
-    for time in entries.into_iter().flatten().filter_map(|entry| entry.get_mut("time")) {
-        *time = "<time>".into();
-    }
-    object
-}
-
 /// `PUT v1/widgets/a  as read @812, with {spec: {size: 4}}`.
 ///
 /// `parameter` gives what to show for a query parameter's name and value.
@@ -71,9 +62,9 @@ pub fn line(
         None => String::new(),
         Some(Body::Whole(body)) if request.method == "POST" => {
             let name = body["metadata"]["name"].as_str().unwrap_or_default();
-            format!("{name} {}", gist(body))
+            format!("{name} {}", summarise(body))
         }
-        Some(Body::Whole(body)) => gist(body),
+        Some(Body::Whole(body)) => summarise(body),
         Some(Body::Edit { version, changes }) => {
             let at = version.as_ref().map(|version| format!(" @{version}")).unwrap_or_default();
             match inline(changes).as_str() {
@@ -153,7 +144,9 @@ mod tests {
 
     #[test]
     fn a_later_time_in_managed_fields_is_no_change() {
-        let at = |time| untimed(&json!({"metadata": {"managedFields": [{"time": time}]}}));
+        let at = |time| {
+            Normaliser::write_times(&json!({"metadata": {"managedFields": [{"time": time}]}}))
+        };
         assert_eq!(changes(&at("10:00:00"), &at("10:00:01")), json!({}));
     }
 }

@@ -1,26 +1,24 @@
 //! A transcript that is the same on every run.
 //!
 //! A reply holds whatever controllers and other clients happened to have done by then, so none is
-//! quoted. The story is what the check sent, and of the replies only what it expected and got.
+//! quoted. It shows what the check sent, and only those parts of replies that it expected.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::claim::EXIT_CODE;
 use super::request::Body;
 use super::{claim, claim_at, experiment, fit, is_open_watch, request, watch_name};
 use crate::model::pattern::Relation;
-use crate::model::subject::{NEXT_EVENT, REFUSAL, STATUS, TIME_UNTIL_DUE};
-use crate::model::{Action, CheckResult, Expectation, Request, Step};
+use crate::model::{Action, CheckResult, Expectation, Request, Step, Subject};
+use crate::report::Normaliser;
 use crate::report::compare::describe_miss;
-use crate::report::inline::{bare, gist};
-use crate::report::mask::Mask;
+use crate::report::inline::{bare, summarise};
 
 /// What a check sent and what it expected, with placeholders for what is new on every run.
 pub fn stable_transcript(check: &CheckResult) -> Vec<String> {
     let evidence = &*check.evidence.steps();
-    let teller = Teller { evidence, mask: Mask::new(check.scope.as_ref(), evidence) };
+    let formatter = StepFormatter { evidence, normaliser: Normaliser::new(check, evidence) };
     let mut steps: Vec<_> = experiment(evidence).collect();
     steps.sort_by_cached_key(|(index, action)| (place(evidence, *index, action), *index));
 
@@ -32,17 +30,17 @@ pub fn stable_transcript(check: &CheckResult) -> Vec<String> {
         |action: &Action| matches!(action, Action::Expectation(it) if racers.contains(&it.about));
     let belong_together = |a, b| are_racing(a, b) || judges_a_racer(a) && judges_a_racer(b);
     for group in steps.chunk_by(|(_, a), (_, b)| belong_together(a, b)) {
-        let told = group.iter().filter_map(|(index, it)| teller.tell(*index, it, last_alone));
-        let mut told: Vec<_> = told.map(|line| fit(&teller.mask.text(&line))).collect();
+        let batch = group.iter().filter_map(|(index, it)| formatter.line(*index, it, last_alone));
+        let mut batch: Vec<_> = batch.map(|line| fit(&formatter.normaliser.text(&line))).collect();
         // Racers finish in any order.
-        told.sort();
-        lines.append(&mut told);
+        batch.sort();
+        lines.append(&mut batch);
         last_alone = if let [(index, _)] = group { Some(*index) } else { None };
     }
     lines
 }
 
-/// A command may run beside other steps, so it is told where the check first looks at its result.
+/// A command may run beside other steps, so it is shown where the check first looks at its result.
 fn place(evidence: &[Step], index: usize, action: &Action) -> usize {
     let Action::Command { .. } = action else { return index };
     let is_about_it = |it: &Action| matches!(it, Action::Expectation(it) if it.about == index);
@@ -55,23 +53,27 @@ fn are_racing(a: &Action, b: &Action) -> bool {
         if a.method == b.method && a.method != "GET")
 }
 
-struct Teller<'a> {
+struct StepFormatter<'a> {
     evidence: &'a [Step],
-    mask: Mask<'a>,
+    normaliser: Normaliser<'a>,
 }
 
-impl Teller<'_> {
+impl StepFormatter<'_> {
     /// `previous` is the step just before, unless that was one of several racers.
-    fn tell(&self, index: usize, action: &Action, previous: Option<usize>) -> Option<String> {
-        let gist = |body: &Option<Value>| {
-            body.as_ref().map(|body| gist(&self.mask.value("", body))).unwrap_or_default()
+    fn line(&self, index: usize, action: &Action, previous: Option<usize>) -> Option<String> {
+        let summarise = |body: &Option<Value>| {
+            body.as_ref()
+                .map(|body| summarise(&self.normaliser.value("", body)))
+                .unwrap_or_default()
         };
         match action {
             Action::Note { text } => Some(format!("# {text}")),
-            Action::SetUp { what, detail } => Some(format!("· {what} {}", gist(detail))),
+            Action::SetUp { what, detail } => Some(format!("· {what} {}", summarise(detail))),
             Action::Http { request, .. } => Some(format!("→ {}", self.request(index, request))),
             Action::Etcd { operation, .. } => Some(format!("→ etcd {operation}")),
-            Action::Command { command, input, .. } => Some(format!("$ {command}  {}", gist(input))),
+            Action::Command { command, input, .. } => {
+                Some(format!("$ {command}  {}", summarise(input)))
+            }
             Action::Expectation(expectation) => self.expectation(index, expectation, previous),
             Action::WatchEvent { .. }
             | Action::Webhook { .. }
@@ -83,13 +85,13 @@ impl Teller<'_> {
     fn request(&self, index: usize, request: &Request) -> String {
         let body = request::body(request, &self.evidence[..index]);
         let body = body.map(|body| match body {
-            Body::Whole(body) => Body::Whole(self.mask.value("", &body)),
+            Body::Whole(body) => Body::Whole(self.normaliser.value("", &body)),
             Body::Edit { changes, .. } => {
-                Body::Edit { version: None, changes: self.mask.value("", &changes) }
+                Body::Edit { version: None, changes: self.normaliser.value("", &changes) }
             }
         });
         request::line(request, body.as_ref(), |name, value| {
-            bare(&self.mask.value(name, &value.into()))
+            bare(&self.normaliser.value(name, &value.into()))
         })
     }
 
@@ -99,26 +101,18 @@ impl Teller<'_> {
         expectation: &Expectation,
         previous: Option<usize>,
     ) -> Option<String> {
-        let mut expected = self.mask.value(&expectation.subject, &expectation.expected);
-        if let (Relation::AnyOrder, Value::Array(items)) = (expectation.relation, &mut expected) {
-            items.sort_by_key(Value::to_string);
-        }
-        if expectation.subject == TIME_UNTIL_DUE
-            && let Some(latest) = expected.get_mut(1)
-        {
-            *latest = json!("<until now>");
-        }
-        let masked = Expectation { expected, ..expectation.clone() };
-        let claim = claim_at(self.evidence, index, &masked);
+        let stable =
+            Expectation { expected: self.normaliser.expected(expectation), ..expectation.clone() };
+        let claim = claim_at(self.evidence, index, &stable);
 
-        if !masked.held {
-            let found = describe_miss(expectation, &self.mask);
-            let found = found.replacen(&self.mask.text(&masked.subject), "it", 1);
+        if !stable.held {
+            let found = describe_miss(expectation, &self.normaliser);
+            let found = found.replacen(&self.normaliser.text(stable.subject.as_str()), "it", 1);
             return Some(format!("  ✗ expected that {claim}, but {found}"));
         }
-        match self.headline(&masked) {
-            Some(headline) if previous == Some(masked.about) => Some(format!("← {headline}")),
-            _ if claim::only_finds_a_key(&masked) => None,
+        match self.headline(&stable) {
+            Some(headline) if previous == Some(stable.about) => Some(format!("← {headline}")),
+            _ if claim::only_finds_a_key(&stable) => None,
             _ => Some(format!("  ✓ {claim}")),
         }
     }
@@ -126,22 +120,24 @@ impl Teller<'_> {
     /// A reply, as far as an expectation that held pins it down.
     fn headline(&self, held: &Expectation) -> Option<String> {
         let expected = &held.expected;
-        match (held.subject.as_str(), held.relation, &self.evidence.get(held.about)?.action) {
-            (STATUS, Relation::Is, Action::Http { request, response: Some(response) })
+        match (&held.subject, held.relation, &self.evidence.get(held.about)?.action) {
+            (Subject::Status, Relation::Is, Action::Http { request, response: Some(response) })
                 if is_open_watch(request, response) =>
             {
                 Some(format!("{expected} {} is open", watch_name(self.evidence, held.about)))
             }
-            (STATUS, Relation::Is, _) => Some(bare(expected)),
-            (STATUS, Relation::OneOf, _) => {
+            (Subject::Status, Relation::Is, _) => Some(bare(expected)),
+            (Subject::Status, Relation::OneOf, _) => {
                 Some(expected.as_array()?.iter().map(bare).collect::<Vec<_>>().join(" or "))
             }
-            (STATUS, Relation::Within, _) if *expected == json!([200, 299]) => Some("2xx".into()),
-            (REFUSAL, Relation::Is, _) => {
+            (Subject::Status, Relation::Within, _) if *expected == json!([200, 299]) => {
+                Some("2xx".into())
+            }
+            (Subject::Refusal, Relation::Is, _) => {
                 Some(format!("{} {}", expected["status"], bare(expected.get("reason")?)))
             }
-            (EXIT_CODE, Relation::Is, _) => Some(format!("exit {expected}")),
-            (NEXT_EVENT, Relation::Is, Action::WatchEvent { watch, .. }) => {
+            (Subject::ExitCode, Relation::Is, _) => Some(format!("exit {expected}")),
+            (Subject::NextEvent, Relation::Is, Action::WatchEvent { watch, .. }) => {
                 Some(format!("{}: {}", watch_name(self.evidence, *watch), bare(expected)))
             }
             _ => None,

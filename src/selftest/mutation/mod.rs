@@ -12,6 +12,7 @@ use std::sync::Arc;
 use self::search::Search;
 use crate::harness::tape::Ruling;
 use crate::model::{Action, Expectation, Outcome, Phase, Step};
+use crate::report::Normaliser;
 use crate::report::selftest::Mutations;
 use crate::run::Playback;
 
@@ -39,8 +40,7 @@ pub async fn mutate(playback: &Playback, outcome: Outcome) -> Mutations {
             let source = cue.split('?').next().unwrap_or_default();
             let number = mutations.objected + mutations.silent.len() + 1;
             let silent = format!("expectation {number}, of `{source}`: {}", describe(real));
-            let scope = result.scope.as_ref();
-            mutations.silent.push(scope.map_or(silent.clone(), |scope| scope.anonymize(&silent)));
+            mutations.silent.push(Normaliser::scope_names(result.scope.as_ref(), &silent));
         }
     }
     mutations

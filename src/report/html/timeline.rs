@@ -3,7 +3,7 @@
 //! Instants are spaced evenly, not to scale: it is their order that makes a violation, and a
 //! millisecond would vanish beside a watch that is open for minutes.
 
-use crate::history::findings::{Moment, Violation};
+use crate::model::stress::{Moment, Violation};
 
 const WIDTH: usize = 960;
 /// Room for who did it.
