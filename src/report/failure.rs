@@ -1,7 +1,7 @@
 //! What went wrong in a check, for someone who has never seen the check.
 
+use diffy::Line;
 use serde_json::Value;
-use similar::TextDiff;
 
 use super::transcript::claim;
 use crate::model::pattern::Relation;
@@ -49,11 +49,13 @@ fn diff(missed: &Expectation) -> Vec<String> {
     if expected == actual {
         return vec!["  They differ only in what is withheld or not recorded.".to_owned()];
     }
-    let diff = TextDiff::from_lines(expected.as_str(), actual.as_str());
-    let hunks = diff.grouped_ops(3).into_iter().map(|hunk| {
-        let changes = hunk.iter().flat_map(|operation| diff.iter_changes(operation));
-        changes.map(|it| format!("{} {}", it.tag(), it.value().trim_end())).collect::<Vec<_>>()
-    });
+    let line = |line: &Line<str>| match line {
+        Line::Delete(text) => format!("- {}", text.trim_end()),
+        Line::Insert(text) => format!("+ {}", text.trim_end()),
+        Line::Context(text) => format!("  {}", text.trim_end()),
+    };
+    let patch = diffy::create_patch(&expected, &actual);
+    let hunks = patch.hunks().iter().map(|hunk| Vec::from_iter(hunk.lines().iter().map(line)));
     hunks.collect::<Vec<_>>().join(&"  …".to_owned())
 }
 
