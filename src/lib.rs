@@ -3,7 +3,7 @@
 //! This library is internal to the `kubesem` command and promises nothing. The interface is the
 //! command line, the check ids and the file formats. `docs/architecture.md` is the code map.
 
-// The layers, from the bottom up. A module imports only from the paragraphs above its own, which
+// The layers. A module imports only from the paragraphs above its own, which
 // `tests/layers.rs` checks.
 
 mod system;

@@ -1,4 +1,4 @@
-//! The modules of `src/` import only from the layers below their own.
+//! The modules of `src/` import only from the layers that `lib.rs` lists above their own.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,7 +8,7 @@ use regex::Regex;
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
-/// The layer of each module. `lib.rs` has a paragraph for each layer, from the bottom up.
+/// The layer of each module. `lib.rs` has a paragraph for each.
 fn layers() -> BTreeMap<String, usize> {
     let declaration = Regex::new(r"(?m)^(?:pub )?mod (\w+);").expect("it is a literal");
     let paragraphs = include_str!("../src/lib.rs").split("\n\n").enumerate();
@@ -28,7 +28,7 @@ fn rust_files(path: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-fn no_module_imports_from_its_own_layer_or_a_higher_one() {
+fn no_module_imports_from_its_own_layer_or_a_later_one() {
     let (layers, mut offences, mut imports) = (layers(), Vec::new(), 0);
     let path = Regex::new(r"\bcrate::(\{[^;]*|\w+)").unwrap();
     for (module, layer) in &layers {

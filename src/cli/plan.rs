@@ -77,7 +77,7 @@ impl Plan<'_> {
     fn samples(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut lines = BTreeSet::new();
         for check in &self.preview.admitted {
-            let Some(kind) = check.sample() else { continue };
+            let Some(kind) = check.sample_kind() else { continue };
             let group = if kind.group.is_empty() { "core" } else { kind.group.as_str() };
             let note = if kind.crd().is_some() { ", in a copy of its CRD" } else { "" };
             lines.insert(format!("    {group}: {}{note}", kind.kind));

@@ -178,12 +178,12 @@ impl Check {
     }
 
     /// The kind from `--sample` that the check is about, if it is about one.
-    pub fn sample(&self) -> Option<&SampleKind> {
+    pub fn sample_kind(&self) -> Option<&SampleKind> {
         self.kind.as_ref()?.as_sample()
     }
 
     pub fn is_on_a_sample(&self) -> bool {
-        self.sample().is_some()
+        self.sample_kind().is_some()
     }
 
     pub(super) fn terms(&self) -> Terms {

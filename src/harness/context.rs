@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::api::{Crd, SharedCrds};
 use super::cleanup::Leftovers;
-use super::sample::Subjects;
+use super::sample::ReadyKinds;
 use super::workload::SharedWorkload;
 use super::{Check, CleanupList, Journal, Kind, Pending, Seen, ServerHealth, Stop, Terms, Verdict};
 use crate::model::{Action, Capability, Phase, Scope};
@@ -58,7 +58,7 @@ pub struct Shared {
     pub leftovers: Leftovers,
     pub crds: SharedCrds,
     pub workload: SharedWorkload,
-    pub samples: Subjects,
+    pub samples: ReadyKinds,
 }
 
 impl Context {

@@ -31,7 +31,7 @@ impl KnownBug {
 
     /// A user's kind has the bugs of the standard kinds whose code in the server it shares.
     pub fn is_about(&self, check: &Check) -> bool {
-        let users = check.sample();
+        let users = check.sample_kind();
         match (users, self.check.split_once('@')) {
             (Some(users), Some((rule, resource))) => {
                 rule == check.id.rule() && users.is_served_like(resource)

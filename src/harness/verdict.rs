@@ -74,7 +74,8 @@ impl Stop {
 
 impl From<anyhow::Error> for Stop {
     fn from(error: anyhow::Error) -> Self {
-        Self::Error(error)
+        // An unrecorded request gives a lapse as a plain error.
+        if error.is::<CredentialsLapsed>() { Self::CredentialsLapsed } else { Self::Error(error) }
     }
 }
 

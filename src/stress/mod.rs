@@ -17,6 +17,7 @@ use crate::history::{Collection, Settings, Workload};
 use crate::run::{RunLease, Session};
 use crate::system::terminal;
 use crate::system::words::counted;
+use crate::wire::CredentialsLapsed;
 
 /// A stress test, ready for any target.
 pub struct Stress {
@@ -119,6 +120,8 @@ fn explain(stop: Stop, hint: &str) -> anyhow::Error {
         }
         Stop::Error(error) => error,
         Stop::ClientFailed(failure) => failure.into(),
+        Stop::CredentialsLapsed => CredentialsLapsed.into(),
+        Stop::Unsent(why) => anyhow!("{why}"),
         other => anyhow!("{other:?}"),
     }
 }

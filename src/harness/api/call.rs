@@ -110,10 +110,10 @@ impl Call<'_> {
     async fn exchange(&self, stream: Option<&Mutex<Body>>) -> Verdict<Response> {
         let (route, health) = (&self.route(), &self.cx.shared.health);
         let (request, feature) = (&self.request(route)?, &Feature::new(route, self.media_type()));
-        if health.is_hopeless(feature) {
-            return Err(Unsent::Hopeless(feature.clone()).into());
-        }
         let attempt = |login: Arc<Login>| async move {
+            if health.is_hopeless(feature) {
+                return Err(Unsent::Hopeless(feature.clone()).into());
+            }
             let pending = health.await_answer(feature);
             // Silence is the server's fault. A broken connection means that the target was lost.
             let response =

@@ -2,14 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Journal;
 use crate::harness::fixtures::HOLD;
-use crate::harness::{Context, Pending, Verdict};
-use crate::model::Phase;
+use crate::harness::{Context, Journal, Pending, Verdict};
 use crate::model::pattern::one_of;
-use crate::model::resources::NAMESPACES;
-use crate::model::resources::SERVICE_ACCOUNTS;
-use crate::model::{Manifest, Ref};
+use crate::model::resources::{NAMESPACES, SERVICE_ACCOUNTS};
+use crate::model::{Manifest, Phase, Ref};
 
 impl Context {
     /// Set-up: creates the check's own namespace, where checks have one to create.

@@ -7,8 +7,7 @@ use super::Object;
 use super::call::Call;
 use super::write_target::WriteTarget;
 use crate::harness::{Context, Pending, Verdict};
-use crate::model::path::label;
-use crate::model::path::set;
+use crate::model::path::{label, set};
 use crate::model::pattern::including;
 use crate::model::resources::{EVENTS, NAMESPACES};
 use crate::model::{CHECK_LABEL, Manifest, RUN_LABEL, Ref, abridged};
@@ -181,7 +180,7 @@ impl Context {
             stamped = stamped.with(&label(CHECK_LABEL), self.namespace());
         }
         // A user's spec is not to be changed.
-        match stamped.json.pointer("/spec/template").filter(|_| self.sample().is_none()) {
+        match stamped.json.pointer("/spec/template").filter(|_| self.sample_kind().is_none()) {
             Some(_) => {
                 stamped.with(&format!("/spec/template{}", label(RUN_LABEL)), &self.scope.run)
             }

@@ -91,7 +91,7 @@ impl Context {
     }
 
     /// The kind from `--sample` that the check is about, if it is about one.
-    pub(super) fn sample(&self) -> Option<&SampleKind> {
+    pub(super) fn sample_kind(&self) -> Option<&SampleKind> {
         self.kind.as_ref()?.as_sample()
     }
 }

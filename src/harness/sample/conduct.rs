@@ -11,11 +11,9 @@ use tokio::time::sleep;
 use super::SampleKind;
 use super::serving::Served;
 use crate::harness::api::Object;
-use crate::harness::{Check, Kind, Pending, Terms};
-use crate::harness::{Context, Journal, Stop, Verdict};
+use crate::harness::{Check, Context, Journal, Kind, Pending, Stop, Terms, Verdict};
 use crate::model::pattern::at_least;
-use crate::model::{Action, Phase, Route, Step};
-use crate::model::{Capability, Manifest, Verb};
+use crate::model::{Action, Capability, Manifest, Phase, Route, Step, Verb};
 
 /// An object that nobody has written to for this long is taken to be at rest.
 const QUIET: Duration = Duration::from_secs(3);
@@ -50,7 +48,7 @@ impl Kind for SampleKind {
 
     fn settled<'a>(&'a self, cx: &'a Context, object: Object) -> Pending<'a, Object> {
         Box::pin(async {
-            let Some(rest) = cx.subject().and_then(|it| it.at_rest.clone()) else {
+            let Some(rest) = cx.ready_kind().and_then(|it| it.at_rest.clone()) else {
                 return Ok(object);
             };
             cx.set_up("let its controller see it", cx.wait_for_rest(object, Some(rest))).await
@@ -58,28 +56,28 @@ impl Kind for SampleKind {
     }
 
     fn ensure_applies(&self, cx: &Context, route: &Route) -> Verdict {
-        let Some(subject) = cx.subject().filter(|_| Journal::phase() != Phase::CleanUp) else {
+        let Some(ready) = cx.ready_kind().filter(|_| Journal::phase() != Phase::CleanUp) else {
             return Ok(());
         };
-        let resource = &subject.served.resource;
+        let resource = &ready.served.resource;
         if route.group != resource.group || route.resource != resource.plural {
             return Ok(());
         }
-        if subject.lingers && matches!(route.verb, Verb::Delete | Verb::DeleteCollection) {
+        if ready.lingers && matches!(route.verb, Verb::Delete | Verb::DeleteCollection) {
             return Err(Stop::NotApplicable("Deletes, and the kind has a finalizer of its own."));
         }
-        subject.served.ensure_advertised(&route.subresource, &route.verb.api_name())
+        ready.served.ensure_advertised(&route.subresource, &route.verb.api_name())
     }
 
     fn prepare_namespace<'a>(&'a self, cx: &'a Context, name: &'a str) -> Pending<'a> {
         Box::pin(async {
-            let Some(subject) = cx.subject() else { return Ok(()) };
-            cx.guard_against_operators(name, &subject.served).await
+            let Some(ready) = cx.ready_kind() else { return Ok(()) };
+            cx.guard_against_operators(name, &ready.served).await
         })
     }
 
     fn is_tended(&self, cx: &Context) -> bool {
-        cx.subject().is_some_and(|subject| subject.at_rest.is_some())
+        cx.ready_kind().is_some_and(|ready| ready.at_rest.is_some())
     }
 
     fn excuse<'a>(&'a self, cx: &'a Context, stop: Stop) -> BoxFuture<'a, Stop> {
@@ -132,11 +130,11 @@ impl Context {
     /// A rule counts on being the only writer. Where it provably was not, its miss says nothing.
     async fn unless_disturbed(&self, stop: Stop) -> Stop {
         let has_missed = matches!(stop, Stop::Missed(_) | Stop::Blocked { .. });
-        let Some(subject) = self.subject().filter(|_| has_missed) else {
+        let Some(ready) = self.ready_kind().filter(|_| has_missed) else {
             return stop;
         };
-        let last_look = async { self.list(&subject.served.resource).await };
-        if subject.served.advertises("", "list") {
+        let last_look = async { self.list(&ready.served.resource).await };
+        if ready.served.advertises("", "list") {
             _ = Journal::during(Phase::CleanUp, last_look).await;
         }
         if has_another_writer(&self.journal.steps()) {

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::SampleObject;
-use super::serving::{Origin, Served};
+use super::serving::{Served, ServedBy};
 use crate::model::Manifest;
 use crate::model::path::{remove, set};
 
@@ -38,10 +38,10 @@ pub fn is_never_copied(group: &str, kind: &str) -> bool {
 pub fn copy(object: &SampleObject, served: &Served) -> Manifest {
     let mut copy = object.detached(&served.resource);
     // Nothing acts on a kind that is the run's own.
-    if served.origin != Origin::CopyOfCrd {
+    if served.served_by != ServedBy::CopyOfCrd {
         defuse(&object.group, &object.kind, &mut copy.json);
     }
-    if served.origin == Origin::BuiltIn {
+    if served.served_by == ServedBy::BuiltIn {
         // These are how a class becomes the default, a role becomes part of another, and a
         // controller is asked for a DNS name or a certificate.
         return copy.without("/metadata/labels").without("/metadata/annotations");

@@ -8,8 +8,8 @@ mod object;
 mod offer;
 mod once;
 mod pruning;
+mod ready;
 mod serving;
-mod subject;
 mod surroundings;
 
 use std::collections::BTreeSet;
@@ -24,7 +24,7 @@ pub use self::definition::SampleCrd;
 use self::harmless::is_never_copied;
 pub use self::object::{Fate, SampleObject};
 pub use self::offer::Offer;
-pub use self::subject::Subjects;
+pub use self::ready::ReadyKinds;
 use super::standard_kinds;
 
 /// What follows an `@` to select every check that is about a sample.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::harmless::is_never_copied;
 use super::pruning::dropped;
-use super::serving::{Origin, Served};
+use super::serving::{Served, ServedBy};
 use super::{Fate, SampleCrd, SampleObject, harmless};
 use crate::harness::api::Reply;
 use crate::harness::fixtures::config_map;
@@ -86,7 +86,7 @@ fn validation(object: &SampleObject) -> &'static str {
 impl Context {
     /// Offers an object of the kind that this check is about.
     pub async fn offer(&self, object: &SampleObject) -> Verdict<Offer> {
-        let kind = self.sample().context("the check has no sample")?;
+        let kind = self.sample_kind().context("the check has no sample")?;
         let may_be_copied = !is_never_copied(&object.group, &object.kind);
         if !may_be_copied && !self.target.is_ours() {
             return Err(Stop::NotApplicable(ACTS_ON_THE_CLUSTER));
@@ -104,10 +104,10 @@ impl Context {
             self.post_unmarked(&original).validation(validation(object)).await?
         } else {
             self.guard_against_operators(self.namespace(), &served).await?;
-            self.prove_dry_run(&self.with_own_name(&copy), served.origin).await?;
+            self.prove_dry_run(&self.with_own_name(&copy), served.served_by).await?;
             self.rehearse(&original).validation(validation(object)).await?
         };
-        let reply = self.unless_it_exists(reply, object, &copy, served.origin).await?;
+        let reply = self.unless_it_exists(reply, object, &copy, served.served_by).await?;
 
         let keeps_status = served.is_custom() && !served.advertises("status", "update");
         let offer = Offer::new(&original, reply, served.is_custom(), keeps_status);
@@ -123,7 +123,7 @@ impl Context {
     /// Offers a CRD. Nothing is installed.
     pub async fn offer_definition(&self, crd: &SampleCrd) -> Verdict<Offer> {
         let (original, copy) = (crd.as_written(&CRDS), crd.to_install(self.group()));
-        self.prove_dry_run(&copy, Origin::BuiltIn).await?;
+        self.prove_dry_run(&copy, ServedBy::BuiltIn).await?;
         let reply = self.rehearse(&original).validation(validation(crd)).await?;
         // That it exists is the last thing that a server finds out, so all else was in order.
         let (sent, reply) = match reply.code() {
@@ -135,7 +135,7 @@ impl Context {
 
     /// Whether an object that needed no defusing can be stored under its own name.
     fn may_store(&self, served: &Served) -> bool {
-        let has_no_operator = matches!(served.origin, Origin::BuiltIn | Origin::CopyOfCrd);
+        let has_no_operator = matches!(served.served_by, ServedBy::BuiltIn | ServedBy::CopyOfCrd);
         served.resource.namespaced && (has_no_operator || self.target.is_ours())
     }
 
@@ -144,12 +144,12 @@ impl Context {
     }
 
     /// Set-up: on a cluster of the user's, sees that a dry run of a `harmless` object stores nothing.
-    async fn prove_dry_run(&self, harmless: &Manifest, origin: Origin) -> Verdict {
+    async fn prove_dry_run(&self, harmless: &Manifest, served_by: ServedBy) -> Verdict {
         if self.target.is_ours() {
             return Ok(());
         }
         // A refusal shows nothing, but one server serves all kinds that are not aggregated.
-        let stand_in = (origin != Origin::Aggregated).then(|| config_map("dry-run"));
+        let stand_in = (served_by != ServedBy::Aggregated).then(|| config_map("dry-run"));
         let proof = async {
             for manifest in [harmless].into_iter().chain(&stand_in) {
                 if (200..300).contains(&self.post(manifest).dry_run().await?.code()) {
@@ -170,12 +170,12 @@ impl Context {
         reply: Reply,
         object: &SampleObject,
         copy: &Manifest,
-        origin: Origin,
+        served_by: ServedBy,
     ) -> Verdict<Reply> {
         if reply.code() != 409 {
             return Ok(reply);
         }
-        self.prove_dry_run(&self.with_own_name(copy), origin).await?;
+        self.prove_dry_run(&self.with_own_name(copy), served_by).await?;
         let renamed = self.with_own_name(&object.as_written(&copy.address.resource));
         let again = self.rehearse(&renamed).validation(validation(object)).await?;
         if (200..300).contains(&again.code()) {

@@ -24,14 +24,14 @@ const NEEDS_CONVERSION: &str =
 #[derive(Clone)]
 pub struct Served {
     pub resource: Resource,
-    pub origin: Origin,
+    pub served_by: ServedBy,
     /// Each subresource, which is empty for the resource itself, with each verb that it takes.
     verbs: BTreeSet<(String, String)>,
 }
 
 /// What serves a kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub enum ServedBy {
     BuiltIn,
     /// A CRD that the cluster has, and perhaps an operator for.
     Crd,
@@ -70,7 +70,7 @@ impl Served {
     }
 
     pub fn is_custom(&self) -> bool {
-        matches!(self.origin, Origin::Crd | Origin::CopyOfCrd)
+        matches!(self.served_by, ServedBy::Crd | ServedBy::CopyOfCrd)
     }
 
     pub fn advertises(&self, subresource: &str, verb: &str) -> bool {
@@ -154,19 +154,19 @@ impl Context {
             let its = its.map(|verb| (subresource.to_owned(), verb.to_owned()));
             verbs.extend(its.filter(|_| plural == resource.plural));
         }
-        Ok(Served { origin: self.origin_of(&resource).await?, resource, verbs })
+        Ok(Served { served_by: self.origin_of(&resource).await?, resource, verbs })
     }
 
-    async fn origin_of(&self, resource: &Resource) -> Verdict<Origin> {
+    async fn origin_of(&self, resource: &Resource) -> Verdict<ServedBy> {
         let Resource { group, version, plural, .. } = resource;
         let Some(crd) = self.look_up(&CRDS, &format!("{plural}.{group}")).await? else {
             let is_of_kubernetes = !group.contains('.') || group.ends_with(".k8s.io");
-            return Ok(if is_of_kubernetes { Origin::BuiltIn } else { Origin::Crd });
+            return Ok(if is_of_kubernetes { ServedBy::BuiltIn } else { ServedBy::Crd });
         };
         if crd["kind"] != *CRDS.kind {
             let api = self.look_up(&API_SERVICES, &format!("{version}.{group}")).await?;
             let has_service = api.is_some_and(|api| api["spec"]["service"].is_object());
-            return Ok(if has_service { Origin::Aggregated } else { Origin::BuiltIn });
+            return Ok(if has_service { ServedBy::Aggregated } else { ServedBy::BuiltIn });
         }
         let has_service =
             crd["spec"]["conversion"]["webhook"]["clientConfig"]["service"].is_object();
@@ -174,7 +174,7 @@ impl Context {
         if has_service && !is_stored {
             return Err(Stop::NotApplicable(NEEDS_CONVERSION));
         }
-        Ok(Origin::Crd)
+        Ok(ServedBy::Crd)
     }
 
     /// The answer about an object that is not the run's, and so is not recorded. `None` for a 403.
@@ -198,7 +198,7 @@ fn copy_in(group: &str, crd: &SampleCrd, version: &str) -> Verdict<Served> {
     let verbs = VERBS.map(|verb| ("", verb)).into_iter().chain(of_parts);
     Ok(Served {
         resource: Resource { group: group.to_owned().into(), ..crd.resource.at(version) },
-        origin: Origin::CopyOfCrd,
+        served_by: ServedBy::CopyOfCrd,
         verbs: verbs.map(|(part, verb)| (part.to_owned(), verb.to_owned())).collect(),
     })
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::serving::{Origin, Served};
+use super::serving::{Served, ServedBy};
 use crate::harness::{Context, Stop, Verdict};
 use crate::model::Manifest;
 use crate::model::resources::{PODS, QUOTAS, SERVICE_ACCOUNTS};
@@ -30,7 +30,9 @@ impl Context {
         namespace: &str,
         served: &Served,
     ) -> Verdict {
-        if self.target.is_ours() || matches!(served.origin, Origin::BuiltIn | Origin::CopyOfCrd) {
+        if self.target.is_ours()
+            || matches!(served.served_by, ServedBy::BuiltIn | ServedBy::CopyOfCrd)
+        {
             return Ok(());
         }
         if !served.resource.namespaced && !self.shared.allows_disruption {

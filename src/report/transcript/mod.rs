@@ -9,7 +9,9 @@ pub use self::claim::claim;
 pub use self::stable::stable_transcript;
 use super::Normaliser;
 use super::inline::{inline, summarise};
-use crate::model::{Action, CheckResult, Evidence, Expectation, Phase, Request, Response, Step};
+use crate::model::{
+    Action, CheckResult, Evidence, Expectation, Phase, Request, Response, Step, Verb,
+};
 
 const WIDTH: usize = 200;
 
@@ -85,7 +87,7 @@ fn claim_at(evidence: &[Step], index: usize, expectation: &Expectation) -> Strin
 }
 
 fn is_open_watch(request: &Request, response: &Response) -> bool {
-    request.uri.contains("watch") && response.body.is_null()
+    request.route().verb == Verb::Watch && response.body.is_null()
 }
 
 fn lines_of(evidence: &[Step], index: usize, action: &Action) -> Vec<String> {

@@ -26,7 +26,7 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn redact(&self, check: &Check, mut result: CheckResult) -> CheckResult {
-        let sample = check.sample();
+        let sample = check.sample_kind();
         let scope = result.scope.clone();
         // This observation lists only field names, which must not be hidden for matching one of the
         // user's values.

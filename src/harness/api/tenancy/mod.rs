@@ -26,9 +26,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::reply_filter::{is_foreign_row, withhold};
-use crate::harness::Context;
-use crate::harness::Unsent;
-use crate::harness::Verdict;
+use crate::harness::{Context, Unsent, Verdict};
 use crate::model::{RUN_LABEL, Route, Scope, SkipReason};
 
 /// The labels that Kubernetes itself sets and reads.

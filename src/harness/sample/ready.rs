@@ -6,7 +6,7 @@ use futures::FutureExt as _;
 use serde_json::{Value, json};
 
 use super::once::Onces;
-use super::serving::{Origin, Served};
+use super::serving::{Served, ServedBy};
 use super::{Fate, SampleKind, SampleObject, harmless};
 use crate::harness::api::{Object, TIME_TO_LEARN};
 use crate::harness::{Context, Stop, Verdict, unpromised};
@@ -19,15 +19,15 @@ const MOST_BYTES: usize = 100 << 10;
 
 /// What a run has learnt of the user's kinds.
 #[derive(Default)]
-pub struct Subjects {
+pub struct ReadyKinds {
     /// By the API group of the copy.
     pub(super) installed: Onces<()>,
     /// By the name of the kind.
-    tried: Onces<Arc<Subject>>,
+    tried: Onces<Arc<ReadyKind>>,
 }
 
 /// A kind of the user's that is ready for generic rules.
-pub struct Subject {
+pub struct ReadyKind {
     specimen: Manifest,
     pub(super) served: Served,
     /// What others have written once they are done with a new object, if they write anything.
@@ -40,49 +40,50 @@ impl Context {
     /// Set-up: an object of a user's kind to make copies of, unless the rule is not for its like.
     pub(super) async fn specimen(&self, kind: &SampleKind) -> Verdict<Manifest> {
         let (once, terms) = (self.shared.samples.tried.of(&kind.name), &self.terms);
-        let subject = once.get(self, |cx| async move { cx.try_out(kind).await }.boxed());
-        let subject = self.set_up(&format!("get ready for {}", kind.kind), subject).await?;
+        let ready = once.get(self, |cx| async move { cx.try_out(kind).await }.boxed());
+        let ready = self.set_up(&format!("get ready for {}", kind.kind), ready).await?;
 
-        let Served { resource, origin, .. } = &subject.served;
-        if terms.leave_out(resource, subject.served.is_custom()) {
+        let Served { resource, served_by, .. } = &ready.served;
+        if terms.leave_out(resource, ready.served.is_custom()) {
             return Err(Stop::NotApplicable("Is not a rule for this sort of kind."));
         }
-        if *origin == Origin::Aggregated && terms.needs.contains(&Capability::Etcd) {
+        if *served_by == ServedBy::Aggregated && terms.needs.contains(&Capability::Etcd) {
             return Err(Stop::NotApplicable(
                 "Reads etcd, and an aggregated API has its own store.",
             ));
         }
-        self.guard_against_operators(self.namespace(), &subject.served).await?;
+        self.guard_against_operators(self.namespace(), &ready.served).await?;
         if terms.needs.contains(&Capability::Gc) {
-            subject.served.ensure_advertised("", "watch")?;
+            ready.served.ensure_advertised("", "watch")?;
         }
         if terms.needs.contains(&Capability::Gc) && kind.crd().is_some() {
-            let canary = subject.specimen.renamed(&self.unique("canary"));
+            let canary = ready.specimen.renamed(&self.unique("canary"));
             self.waiting(TIME_TO_LEARN).let_collector_catch_up(canary).await?;
         }
-        Ok(subject.specimen.clone())
+        Ok(ready.specimen.clone())
     }
 
     /// The user's kind that this check is about, once it is ready.
-    pub(super) fn subject(&self) -> Option<Arc<Subject>> {
-        self.shared.samples.tried.of(&self.sample()?.name).peek()
+    pub(super) fn ready_kind(&self) -> Option<Arc<ReadyKind>> {
+        self.shared.samples.tried.of(&self.sample_kind()?.name).peek()
     }
 
-    /// Takes the first object that will do. Where none does, the first one's trouble is the kind's.
-    async fn try_out(&self, kind: &SampleKind) -> Verdict<Arc<Subject>> {
-        let mut first_trouble = None;
+    /// Takes the first object that will do. Where none does, the first one's reason is given.
+    async fn try_out(&self, kind: &SampleKind) -> Verdict<Arc<ReadyKind>> {
+        let mut first_stop = None;
         for object in kind.objects.iter().filter(|it| it.expected != Fate::Refused) {
             match self.try_with(kind, &object.version, Some(object)).await {
-                Err(stop @ Stop::Error(_)) => return Err(stop),
-                Err(stop) => _ = first_trouble.get_or_insert(stop),
-                Ok(subject) => return Ok(subject),
+                Err(stop @ (Stop::Missed(_) | Stop::Blocked { .. } | Stop::NotApplicable(_))) => {
+                    first_stop.get_or_insert(stop);
+                }
+                decisive => return decisive,
             }
         }
         let bare = match kind.crd() {
             Some(crd) => self.try_with(kind, &crd.resource.version, None).await,
             None => Err(Stop::NotApplicable(NO_SPECIMEN)),
         };
-        bare.map_err(|stop| first_trouble.unwrap_or(stop))
+        bare.map_err(|stop| first_stop.unwrap_or(stop))
     }
 
     /// Without an `object`, this tries one that has nothing but a name.
@@ -91,7 +92,7 @@ impl Context {
         kind: &SampleKind,
         version: &str,
         object: Option<&SampleObject>,
-    ) -> Verdict<Arc<Subject>> {
+    ) -> Verdict<Arc<ReadyKind>> {
         let served = self.serve(kind, version).await?;
         let resource = &served.resource;
         let whole = object.map_or(resource.manifest(""), |it| harmless::copy(it, &served));
@@ -124,7 +125,7 @@ impl Context {
         let was_defused = object.is_some_and(|it| it.json["spec"] != specimen.json["spec"]);
         if matches!(reply.code(), 400 | 403 | 422)
             && was_defused
-            && served.origin != Origin::BuiltIn
+            && served.served_by != ServedBy::BuiltIn
         {
             return Err(Stop::NotApplicable(NOT_HARMLESS));
         }
@@ -149,7 +150,7 @@ impl Context {
             }
             return Err(Stop::NotApplicable(ONLY_ONE));
         }
-        Ok(Arc::new(Subject { specimen, served, at_rest, lingers }))
+        Ok(Arc::new(ReadyKind { specimen, served, at_rest, lingers }))
     }
 
     /// Removes an object for good, and returns whether it took more than a delete.
