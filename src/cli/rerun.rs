@@ -64,7 +64,7 @@ mod tests {
     #[test]
     fn keeps_the_target_and_drops_the_selection() {
         let original = "./kubesem run gc --out x --slow --skip=gc::orphan --kubeconfig my_config";
-        assert_eq!(rerun(original, None), "./kubesem run gc::a --slow '--kubeconfig=my config'");
+        assert_eq!(rerun(original, None), "./kubesem run gc::a --slow --kubeconfig='my config'");
     }
 
     #[test]

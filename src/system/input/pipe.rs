@@ -86,5 +86,7 @@ mod tests {
         let (reader, _writer) = io::pipe().unwrap();
         let error = io::read_to_string(Pipe { patience: Duration::ZERO, ..open(&reader) });
         assert_eq!(error.unwrap_err().to_string(), "it did not end within 20 s");
+        // The thread may open it yet, and must not find another test's pipe under its number.
+        std::mem::forget(reader);
     }
 }
