@@ -84,6 +84,8 @@ impl NewCluster {
     }
 
     async fn provider(&self, kubernetes: Option<&Wanted>, out: &Path) -> Result<ClusterSpec> {
+        // Even a run that gets no further frees what a killed one holds.
+        crate::cluster::remove_abandoned();
         let local = ClusterSpec::Local(self.local(kubernetes)?.into());
         let kind = kind::Plan::new(kind::Options {
             kubernetes: kubernetes.cloned().unwrap_or_default(),

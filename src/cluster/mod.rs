@@ -88,11 +88,15 @@ impl Booted {
     }
 }
 
-/// Deletes the folders and kind clusters that killed runs left, and creates this run's private
-/// folder.
+/// Makes the private folder of this run.
 pub fn workspace() -> Result<Scratch> {
+    remove_abandoned();
+    Scratch::new(&env::temp_dir())
+}
+
+/// Removes the folders and clusters that killed runs left.
+pub fn remove_abandoned() {
     for folder in Scratch::abandoned(&env::temp_dir()) {
         KindCluster::of(folder.path()).iter().for_each(KindCluster::remove);
     }
-    Scratch::new(&env::temp_dir())
 }

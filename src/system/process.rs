@@ -144,12 +144,9 @@ pub fn tail(log: &str) -> String {
     lines[lines.len().saturating_sub(12)..].iter().map(quote).collect::<Vec<_>>().join("\n")
 }
 
-/// Words joined so that a shell reads them back unchanged. Of a flag, only the value is quoted.
+/// Words joined so that a shell reads them back unchanged. A `=` alone needs no quotes.
 pub fn command_line(words: impl IntoIterator<Item: AsRef<str>>) -> String {
-    let quote = |word: &str| match word.split_once('=').filter(|_| word.starts_with("--")) {
-        Some((flag, value)) => [flag, value].map(shell_words::quote).join("="),
-        None => shell_words::quote(word).into_owned(),
-    };
+    let quote = |word: &str| word.split('=').map(shell_words::quote).collect::<Vec<_>>().join("=");
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 

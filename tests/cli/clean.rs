@@ -318,18 +318,18 @@ fn a_run_that_is_cleaned_away_stops_and_blames_nobody() {
 
 #[test]
 fn a_stress_test_that_is_cleaned_away_is_not_judged() {
-    let (place, (sender, ids)) = (Place::new("stressed"), mpsc::channel());
+    let (place, (sender, ids)) = (Place::new("swept"), mpsc::channel());
     let front = Front::meddling(&place.url, move |request| {
         let (_, name) = request.line.split_once("/configmaps/kubesem-")?;
         _ = sender.send(name.split_once("0000-k")?.0.to_owned());
         None
     });
-    let command = format!("stress --duration 5s --namespace stressed --server {}", front.url);
+    let command = format!("stress --duration 5s --namespace swept --server {}", front.url);
     let run = place.sandbox.kubesem(&command).start();
     let id = wait_for("the workload", || ids.try_recv().ok());
 
     // Whether it removes all while the clients go on writing is of no concern here.
-    place.kubesem(&format!("clean --namespace stressed --run {id}")).output().unwrap();
+    place.kubesem(&format!("clean --namespace swept --run {id}")).output().unwrap();
 
     run.exits(3).stderr_has("the history is not judged");
 }

@@ -165,7 +165,7 @@ fn with_no_access_reviews_a_403_that_names_a_right_is_taken_at_its_word() {
 #[test]
 fn a_reply_beyond_the_limits_is_refused() {
     let endless: fn() -> Reply = || Reply::endless("[");
-    let deep: fn() -> Reply = || Reply::new(200, "[".repeat(100_000));
+    let deep: fn() -> Reply = || Reply::new(200, "[".repeat(1000));
     for (reply, complaint) in
         [(endless, "a reply of at most 8 MiB"), (deep, "nested 128 levels deep")]
     {
