@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use semver::Version;
 
 use super::{Exit, print, report_error};
-use crate::model::results;
+use crate::model::{parse_release, results};
 use crate::report::Diff;
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Arguments {
     #[arg(required_unless_present = "against", conflicts_with = "against")]
     new: Option<PathBuf>,
     /// Compare with the built-in reference for a release, such as 1.34
-    #[arg(long, value_name = "VERSION", value_parser = super::target::release)]
+    #[arg(long, value_name = "VERSION", value_parser = release)]
     against: Option<Version>,
     /// How to print the differences
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -30,6 +30,10 @@ enum Format {
     Text,
     Markdown,
     Json,
+}
+
+fn release(text: &str) -> Result<Version, &'static str> {
+    parse_release(text).ok_or("expected a version such as 1.34 or v1.34.3")
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {

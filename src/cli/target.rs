@@ -151,7 +151,7 @@ impl Existing {
     }
 }
 
-pub fn release(text: &str) -> Result<Version, &'static str> {
+fn release(text: &str) -> Result<Version, &'static str> {
     parse_server_release(text).ok_or("expected a release of Kubernetes, such as 1.34 or v1.34.3")
 }
 
