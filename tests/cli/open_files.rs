@@ -8,7 +8,11 @@ use crate::support::{Cluster, CommandExt as _, KUBESEM, Sandbox};
 fn after(sandbox: &Sandbox, commands: &str, arguments: &str) -> Command {
     sandbox.write("config", &Cluster::shared().file("kubeconfig"));
     let mut bash = sandbox.command("bash");
-    bash.args(["-c", &format!(r#"{commands}; exec "$0" {arguments} --kubeconfig config"#), KUBESEM]);
+    bash.args([
+        "-c",
+        &format!(r#"{commands}; exec "$0" {arguments} --kubeconfig config"#),
+        KUBESEM,
+    ]);
     bash
 }
 
