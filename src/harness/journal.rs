@@ -1,6 +1,6 @@
 //! The record that one check keeps as it runs.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ use crate::model::pattern::Pattern;
 use crate::model::{Action, Expectation, Phase, Step, Subject, abridged, path};
 use crate::system::words::millis;
 
-/// The memory that one check's steps may take. Beyond it, the oldest lose their bodies.
+/// The memory that one check's steps may take. Beyond it, some lose their bodies.
 const HEAVIEST: usize = 16 << 20;
 
 tokio::task_local! {
@@ -39,9 +39,16 @@ pub struct Record {
 #[derive(Default)]
 struct Draft {
     record: Record,
-    /// The weight of each of the latest steps, which are still whole.
-    weights: VecDeque<usize>,
+    /// The weight of each step that is still whole, in the order that they would lose their bodies.
+    weights: BTreeMap<(Worth, usize), usize>,
     total_weight: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    /// Part of an attempt that came too early.
+    Superseded,
+    Current,
 }
 
 impl Draft {
@@ -49,14 +56,24 @@ impl Draft {
     fn push(&mut self, mut step: Step) -> usize {
         let (steps, weight) = (&mut self.record.steps, step.action.weight());
         steps.push(step);
-        self.weights.push_back(weight);
+        self.weights.insert((Worth::Current, steps.len() - 1), weight);
         self.total_weight += weight;
-        while self.total_weight > HEAVIEST {
-            let oldest = steps.len() - self.weights.len();
-            steps[oldest].action.parts().lighten();
-            self.total_weight -= self.weights.pop_front().unwrap_or_default();
+        while self.total_weight > HEAVIEST
+            && let Some(((_, index), weight)) = self.weights.pop_first()
+        {
+            steps[index].action.parts().lighten();
+            self.total_weight -= weight;
         }
         steps.len() - 1
+    }
+
+    fn supersede(&mut self, position: usize) {
+        for (index, step) in self.record.steps.iter_mut().enumerate().skip(position) {
+            step.phase = Phase::Polling;
+            if let Some(weight) = self.weights.remove(&(Worth::Current, index)) {
+                self.weights.insert((Worth::Superseded, index), weight);
+            }
+        }
     }
 }
 
@@ -117,9 +134,7 @@ impl Journal {
 
     /// Files the steps from `position` on as an attempt that came too early.
     pub fn supersede(&self, position: usize) {
-        self.draft.lock().record.steps[position..]
-            .iter_mut()
-            .for_each(|step| step.phase = Phase::Polling);
+        self.draft.lock().supersede(position);
     }
 
     pub fn steps(&self) -> Vec<Step> {
@@ -190,5 +205,19 @@ mod tests {
         assert_eq!(json!(steps[0])["event"], "(not recorded: too much evidence)");
         assert_eq!(json!(steps[999])["event"], event);
         assert!(steps.iter_mut().map(|step| step.action.weight()).sum::<usize>() < 17 << 20);
+    }
+
+    #[test]
+    fn long_polling_does_not_crowd_out_the_steps_before_it() {
+        let journal = Journal::default();
+        let event = json!(vec!["x".repeat(1000); 60]);
+        let record = || journal.record(Action::WatchEvent { watch: 0, event: event.clone() }).step;
+        record();
+        (0..1000).for_each(|_| journal.supersede(record()));
+
+        let steps = journal.take().steps;
+
+        assert_eq!(json!(steps[0])["event"], event);
+        assert_ne!(json!(steps[1])["event"], event);
     }
 }

@@ -60,8 +60,9 @@ static SHAPES: LazyLock<[(Regex, String); 13]> = LazyLock::new(|| {
         (r"(?<keep><address>/)[a-z0-9]{12}", Random),
         (r"[0-9]{1,3}(\.[0-9]{1,3}){3}", Ip),
         (r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]+", Certificate),
-        (r"[0-9a-f]{16,}", Id),
+        // A run of digits within a hash would pass for an id.
         (r"[0-9A-F]{64,}", Hash),
+        (r"[0-9a-f]{16,}", Id),
         (r"(?<keep>kube-api-access-)[a-z0-9]{5}", Random),
         (r"(?<keep>resource version: [0-9]+ \()[0-9]+(?<end>\))", Version),
         (r"(?<keep>resource version: )[0-9]+(?<end> \(<version>\))", Version),
@@ -236,6 +237,7 @@ mod tests {
             ("dial tcp 127.0.0.1:40123: refused", "dial tcp <address>: refused"),
             ("old resource version: 7 (812)", "old resource version: <version> (<version>)"),
             ("compact 1767", "compact <version>"),
+            (&format!("hash={0}0123456789012345{0}", "AB".repeat(28)), "hash=<hash>"),
             ("v1.34.3 answers 410 on port 443", "v1.34.3 answers 410 on port 443"),
         ];
         for (text, masked) in cases {
