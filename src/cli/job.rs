@@ -52,6 +52,9 @@ pub struct Arguments {
     /// How many checks run at once
     #[arg(long, value_name = "N", default_value_t = DEFAULT_JOBS)]
     jobs: NonZeroUsize,
+    /// Start the checks in a random order, which is the same for the same seed
+    #[arg(long, value_name = "SEED")]
+    shuffle: Option<u64>,
     /// Send at most this many requests a second, and run fewer checks at once to suit
     #[arg(long, value_name = "N")]
     qps: Option<NonZeroU32>,
@@ -113,6 +116,7 @@ impl Arguments {
             allows_samples: self.allow_samples || self.disruptive,
             waived: without.iter().copied().collect(),
             jobs: self.jobs,
+            shuffle: self.shuffle,
         };
         let components = match self.rerun_failed {
             // A controller may have had a hand in the failure of a check that needs none.

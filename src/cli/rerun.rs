@@ -10,8 +10,17 @@ use crate::system::process::command_line;
 use crate::target::releases::Wanted;
 
 /// What chooses the checks or places the output, rather than saying how and where to run.
-const NOT_REPEATED: &[&str] =
-    &["prefixes", "skip", "out", "jobs", "keep", "require", "rerun_failed", "update_baseline"];
+const NOT_REPEATED: &[&str] = &[
+    "prefixes",
+    "skip",
+    "out",
+    "jobs",
+    "shuffle",
+    "keep",
+    "require",
+    "rerun_failed",
+    "update_baseline",
+];
 
 /// `one_of_many` is the release that the check ran on, if the command line named several.
 pub fn command(id: &CheckId, one_of_many: Option<&Wanted>) -> String {

@@ -35,6 +35,7 @@ pub struct Check {
     pub releases: Option<Releases>,
     pub slow: bool,
     pub disruptive: bool,
+    pub keeps_its_namespace: bool,
     /// The CRDs that the garbage collector must know.
     pub collected: Vec<Crd>,
     pub code: Option<Code>,
@@ -62,6 +63,7 @@ impl Draft {
             releases: None,
             slow: false,
             disruptive: false,
+            keeps_its_namespace: false,
             collected: Vec::new(),
             code: None,
             kind: None,
@@ -130,6 +132,13 @@ impl Check {
     /// The check disturbs other users of the cluster, so it runs last and alone.
     pub fn disruptive(self) -> Self {
         Self { disruptive: true, ..self }
+    }
+
+    /// No other check has the namespace before or after this one. That is for a check that is about
+    /// the namespace itself, has a controller write there, or creates Endpoints, which a controller
+    /// deletes by name some time after an earlier check's Service.
+    pub fn keeps_its_namespace(self) -> Self {
+        Self { keeps_its_namespace: true, ..self }
     }
 
     /// The garbage collector must know the kind that `crd` defines: see

@@ -30,7 +30,7 @@ struct Inventory {
     objects: Vec<(Ref, usize)>,
     /// Each with the API group that it converts.
     webhooks: Vec<(String, Webhook)>,
-    /// KindUnderTest that are no API objects, each with the command that removes it.
+    /// Things that are no API objects, each with the command that removes it.
     commands: Vec<(String, Command)>,
 }
 
@@ -60,14 +60,15 @@ impl CleanupList {
     }
 }
 
-/// What the checks of a run could not remove: API objects, and the names of other things.
+/// What the checks leave for the end of the run.
 #[derive(Default)]
-pub struct Leftovers(Mutex<(Vec<RunObject>, Vec<String>)>);
-
-impl Leftovers {
-    pub fn take(&self) -> (Vec<RunObject>, Vec<String>) {
-        std::mem::take(&mut self.0.lock())
-    }
+pub struct Leftovers {
+    /// What they could not remove.
+    pub objects: Vec<RunObject>,
+    /// The same for things that are no API objects.
+    pub others: Vec<String>,
+    /// Namespaces and CRDs, which take their time to go. Those of the pool are yet to be deleted.
+    pub slow_to_go: Vec<RunObject>,
 }
 
 impl Context {
@@ -78,7 +79,8 @@ impl Context {
         let name =
             if object.resource.namespaced { self.namespace_of(object) } else { &object.name };
         ensure!(
-            name.starts_with(self.namespace())
+            name.starts_with(&self.scope.prefix)
+                || self.whole_scope().has_borrowed(name)
                 || name.ends_with(&self.scope.group)
                 || object.resource.group == self.scope.group
                 // That takes only what was claimed before, perhaps for the whole run.
@@ -106,12 +108,13 @@ impl Context {
             _ = webhook.restart().await;
         }
 
+        let empties = self.may_give_back();
         let (mut run_objects, mut others) = (Vec::new(), Vec::new());
         let give_up_at = Instant::now() + TIME_FOR_ALL;
         for (object, _) in objects.iter().rev().filter(|_| !cluster_is_doomed) {
             let deadline = give_up_at.min(Instant::now() + TIME_FOR_ONE);
             let has_webhook = webhooks.iter().any(|(group, _)| is_of_group(object, group));
-            let removal = timeout_at(deadline, self.remove(object, has_webhook)).await;
+            let removal = timeout_at(deadline, self.remove(object, has_webhook, empties)).await;
             if !matches!(removal, Ok(Ok(()))) {
                 run_objects.push(self.as_run_object(object));
             }
@@ -121,10 +124,18 @@ impl Context {
         }
 
         let names = run_objects.iter().map(ToString::to_string).chain(others.clone()).collect();
-        let mut of_the_run = self.shared.leftovers.0.lock();
-        of_the_run.0.extend(run_objects);
-        of_the_run.1.extend(others);
+        let mut of_the_run = self.shared.leftovers.lock();
+        of_the_run.objects.extend(run_objects);
+        of_the_run.others.extend(others);
         names
+    }
+
+    /// What the checks have left for the end of the run, the pool's namespaces included.
+    pub(crate) fn take_leftovers(&self) -> Leftovers {
+        let mut leftovers = std::mem::take(&mut *self.shared.leftovers.lock());
+        let pooled = std::mem::take(&mut self.shared.pool.made.0.lock().objects);
+        leftovers.slow_to_go.extend(pooled.iter().map(|(it, _)| self.as_run_object(it)));
+        leftovers
     }
 
     /// An object by the name and namespace that the server knows.
@@ -135,8 +146,12 @@ impl Context {
         RunObject::at(&self.scope.run, &object.resource, namespace.unwrap_or(&own), &name)
     }
 
-    async fn remove(&self, object: &Ref, has_webhook: bool) -> Verdict {
-        let is_harmless = !could_disturb(object, has_webhook)
+    /// `empties` is whether the namespace is being emptied for another check.
+    async fn remove(&self, object: &Ref, has_webhook: bool, empties: bool) -> Verdict {
+        let is_in_the_way =
+            empties && object.resource.namespaced && object.resource.group != self.scope.group;
+        let is_harmless = !is_in_the_way
+            && !could_disturb(object, has_webhook)
             && !self.kind.as_ref().is_some_and(|kind| kind.is_tended(self));
         let is_never_stored = object.resource == SELF_ACCESS_REVIEWS;
         if is_never_stored || self.target.is_throwaway() && is_harmless {
@@ -146,6 +161,9 @@ impl Context {
         // The delete of a namespace that is already terminating conflicts.
         reply.status().is(one_of([200, 202, 404, 409]))?;
 
+        if [CRDS, NAMESPACES].contains(&object.resource) && reply.code() != 404 {
+            self.shared.leftovers.lock().slow_to_go.push(self.as_run_object(object));
+        }
         if object.resource == CRDS {
             // The webhook goes when the check does, and must outlast the CRD.
             return if has_webhook { self.expect_gone(object).await } else { Ok(()) };

@@ -1,14 +1,17 @@
 //! All that a check can see of the world.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::api::{Crd, SharedCrds};
 use super::cleanup::Leftovers;
+use super::pool::{NamespacePool, Traces};
 use super::sample::ReadyKinds;
+use super::webhook::Trials;
 use super::workload::SharedWorkload;
 use super::{Check, CleanupList, Journal, Kind, Pending, Seen, ServerHealth, Stop, Terms, Verdict};
 use crate::model::{Action, Capability, Phase, Scope};
@@ -30,6 +33,8 @@ pub struct Context {
     pub(crate) scope: Scope,
     pub(crate) journal: Journal,
     pub(crate) cleanup: CleanupList,
+    pub(super) traces: Traces,
+    pub(super) second_namespace: Arc<OnceLock<String>>,
     pub(crate) shared: Arc<Shared>,
     /// What a generic rule is being tried on.
     pub(crate) kind: Option<Arc<dyn Kind>>,
@@ -54,8 +59,9 @@ pub struct Shared {
     pub health: ServerHealth,
     /// Removed when the run ends.
     pub cleanup: CleanupList,
-    /// What the checks could not remove. It is tried again when the run ends.
-    pub leftovers: Leftovers,
+    pub leftovers: Mutex<Leftovers>,
+    pub pool: NamespacePool,
+    pub trials: Trials,
     pub crds: SharedCrds,
     pub workload: SharedWorkload,
     pub samples: ReadyKinds,
@@ -69,6 +75,8 @@ impl Context {
             scope: Scope::new(run, 0),
             journal: Journal::default(),
             cleanup: shared.cleanup.clone(),
+            traces: Traces::default(),
+            second_namespace: Arc::default(),
             shared: Arc::new(shared),
             kind: None,
             terms: Terms::default(),
@@ -78,14 +86,16 @@ impl Context {
         }
     }
 
-    /// The context of the check that has the place `number` in this run.
-    pub(crate) fn for_check(&self, check: &Check, number: usize, journal: Journal) -> Self {
+    /// The context of one check of this run.
+    pub(crate) fn for_check(&self, check: &Check, scope: Scope, journal: Journal) -> Self {
         let waits_on_others = check.capabilities().any(Capability::acts_in_background);
         Self {
             target: Arc::clone(&self.target),
-            scope: Scope::new(&self.scope.run, number),
+            scope,
             journal,
             cleanup: CleanupList::default(),
+            traces: Traces::default(),
+            second_namespace: Arc::default(),
             shared: Arc::clone(&self.shared),
             kind: check.kind.clone(),
             terms: check.terms(),
@@ -95,7 +105,7 @@ impl Context {
         }
     }
 
-    /// The namespace that is this check's alone.
+    /// The namespace that is this check's alone while it runs.
     pub fn namespace(&self) -> &str {
         &self.scope.namespace
     }
@@ -107,7 +117,7 @@ impl Context {
 
     /// A name that is this check's alone, for an object that has no namespace.
     pub fn unique(&self, name: &str) -> String {
-        format!("{}-{name}", self.namespace())
+        format!("{}-{name}", self.scope.prefix)
     }
 
     /// Tells the reader of the transcript what comes next, or why.

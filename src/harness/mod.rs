@@ -11,6 +11,7 @@ mod journal;
 mod kind;
 mod known_bug;
 pub mod node;
+mod pool;
 pub mod sample;
 mod seen;
 pub mod storage;
@@ -20,7 +21,7 @@ pub mod webhook;
 mod workload;
 
 pub use self::check::{Check, Code, Draft, Experiment, all_need};
-pub use self::cleanup::CleanupList;
+pub use self::cleanup::{CleanupList, Leftovers};
 pub use self::context::{Context, Shared};
 pub use self::health::ServerHealth;
 pub use self::journal::{Journal, Origin, Record};

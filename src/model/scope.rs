@@ -13,28 +13,55 @@ pub const DOMAIN: &str = "kubesem.test";
 
 /// The names that belong to one check of one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Scope {
     pub run: String,
-    /// The check's namespace, and the start of the name of anything cluster-wide that it creates.
+    /// The start of the name of anything cluster-wide that the check creates, and the value of its
+    /// [`CHECK_LABEL`]. Results may leave it out if it is the namespace.
+    #[serde(default)]
+    pub prefix: String,
+    /// The namespace that the check has to itself while it runs. It is named after the prefix of
+    /// the first check that had it.
     pub namespace: String,
+    /// One more of those, if the check asked for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second_namespace: Option<String>,
     /// The API group of the check's custom resources.
     pub group: String,
 }
 
 impl Scope {
+    /// The scope of the check that has the place `number` in `run`, with a new namespace.
     pub fn new(run: &str, number: usize) -> Self {
+        // Padded, so that no prefix is the start of another.
+        let prefix = format!("kubesem-{run}-{number:04}");
         Self {
             run: run.to_owned(),
-            // Padded, so that no namespace is the start of another.
-            namespace: format!("kubesem-{run}-{number:04}"),
+            namespace: prefix.clone(),
+            prefix,
+            second_namespace: None,
             group: format!("{run}-{number:04}.{DOMAIN}"),
         }
     }
 
-    /// Whether `namespace` is that of another check of this run.
-    pub fn is_of_another_check(&self, namespace: &str) -> bool {
-        let after_run =
-            namespace.strip_prefix("kubesem-").and_then(|it| it.strip_prefix(&self.run));
-        after_run.is_some() && !namespace.starts_with(&self.namespace)
+    pub fn has_a_new_namespace(&self) -> bool {
+        self.namespace == self.prefix
+    }
+
+    /// The name for a new second namespace. It sorts after every first one, so that lists across
+    /// the two have one order, whichever two they are.
+    pub fn new_second_namespace(&self) -> String {
+        self.prefix.replacen(&self.run, &format!("{}-other", self.run), 1)
+    }
+
+    /// Whether `namespace` is one that the run has lent to this check.
+    pub fn has_borrowed(&self, namespace: &str) -> bool {
+        namespace == self.namespace || self.second_namespace.as_deref() == Some(namespace)
+    }
+
+    /// Whether `name`, that of a namespace or a [`CHECK_LABEL`], is another check's of this run.
+    pub fn is_of_another_check(&self, name: &str) -> bool {
+        let after_run = name.strip_prefix("kubesem-").and_then(|it| it.strip_prefix(&self.run));
+        after_run.is_some() && !name.starts_with(&self.prefix) && !self.has_borrowed(name)
     }
 }

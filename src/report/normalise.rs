@@ -101,10 +101,17 @@ impl<'a> Normaliser<'a> {
         normaliser
     }
 
-    /// Replaces only the names of the check's namespace and API groups, which needs no evidence.
+    /// Replaces only the check's namespaces, prefix and API groups, which needs no evidence.
     pub fn scope_names(scope: Option<&Scope>, text: &str) -> String {
         let Some(scope) = scope else { return text.to_owned() };
-        GROUP.replace_all(text, DOMAIN).replace(&scope.namespace, "kubesem")
+        let names = [
+            (scope.second_namespace.as_deref().unwrap_or_default(), "kubesem-other"),
+            (&scope.namespace, "kubesem"),
+            (&scope.prefix, "kubesem"),
+        ];
+        let text = GROUP.replace_all(text, DOMAIN).into_owned();
+        let given = names.into_iter().filter(|(name, _)| !name.is_empty());
+        given.fold(text, |text, (name, plain)| text.replace(name, plain))
     }
 
     /// Replaces only the times in `managedFields`, which change if a second ends between two writes.

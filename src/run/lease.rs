@@ -3,13 +3,14 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::reach;
-use crate::harness::{Context, Shared};
-use crate::sweep::{self, Heartbeat, RunMarker, RunObject, Sweep};
+use crate::harness::{Context, Leftovers, Shared};
+use crate::sweep::{self, Departures, Heartbeat, RunMarker, RunObject, Sweep};
 use crate::system::random_id;
 use crate::target::Target;
 
@@ -89,15 +90,24 @@ impl RunLease {
             return None;
         }
 
-        let (objects, mut left) = cx.shared.leftovers.take();
-        match remove_the_rest(cx, stop, objects).await {
-            Ok(staying) if staying.is_empty() => {
-                if let Some(marker) = marker {
-                    marker.remove().await;
-                }
+        let Leftovers { objects, others: mut left, slow_to_go } = cx.take_leftovers();
+        let removal = async {
+            let staying = remove_the_rest(cx, stop, objects).await?;
+            match marker {
+                Some(marker) => see_off(cx, stop, marker, &slow_to_go, staying).await,
+                None => Ok(staying),
             }
-            Ok(staying) => {
-                self.advise("Some of the run's objects are still there.");
+        };
+        match removal.await {
+            Ok(there) => {
+                let (going, staying): (Vec<_>, Vec<_>) =
+                    there.into_iter().partition(RunObject::will_disappear);
+                if !going.is_empty() && !cx.target.is_ours() {
+                    self.notices.push(still_terminating(&going));
+                }
+                if !staying.is_empty() {
+                    self.advise("Some of the run's objects are still there.");
+                }
                 left.extend(staying.iter().map(RunObject::with_finalizers));
             }
             Err(error) => {
@@ -116,6 +126,41 @@ impl RunLease {
             self.notices.push(format!("{problem} `{command}` removes what it left."));
         }
     }
+}
+
+/// Deletes the run's namespaces, and waits for those and its CRDs to go. Returns `staying`, and
+/// what else is still there.
+async fn see_off(
+    cx: &Context,
+    stop: &CancellationToken,
+    marker: RunMarker,
+    slow_to_go: &[RunObject],
+    mut staying: Vec<RunObject>,
+) -> Result<Vec<RunObject>> {
+    // A cluster that kubesem keeps up has no neighbours, and its user is waiting to run again.
+    let waits = !cx.target.is_ours() && marker.is_furnished().await;
+    let patience = if waits { sweep::PATIENCE } else { Duration::ZERO };
+    let mut departures = Departures::new(&cx.target.client, patience);
+    // Whoever has interrupted the run may be about to kill it.
+    departures.start(slow_to_go, || stop.is_cancelled()).await?;
+    if staying.is_empty() && departures.are_all_going() {
+        departures.start(marker.remove(&cx.scope.run).await.as_slice(), || true).await?;
+    }
+    for object in departures.finish().await? {
+        if !staying.iter().any(|known| known.to_string() == object.to_string()) {
+            staying.push(object);
+        }
+    }
+    Ok(staying)
+}
+
+fn still_terminating(objects: &[RunObject]) -> String {
+    const MOST_NAMED: usize = 5;
+    let mut names = Vec::from_iter(objects.iter().take(MOST_NAMED).map(ToString::to_string));
+    names.extend(
+        (objects.len() > MOST_NAMED).then(|| format!("{} more", objects.len() - MOST_NAMED)),
+    );
+    format!("Deleted, but still terminating when the run ended: {}.", names.join(", "))
 }
 
 /// `leftovers` are what the checks could not remove. Returns what is not on its way out.

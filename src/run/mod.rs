@@ -65,6 +65,8 @@ pub struct Settings {
     /// Capabilities to do without.
     pub waived: BTreeSet<Capability>,
     pub jobs: NonZeroUsize,
+    /// The seed of a random order for the checks, if they are to run in one.
+    pub shuffle: Option<u64>,
 }
 
 /// One pass over some checks.
@@ -184,6 +186,8 @@ impl<'a> Run<'a> {
         let mut target = cx.target.info.clone();
         target.capabilities.retain(|capability| gate.has(*capability));
         let mut notices = store::notices(&cx.target.info);
+        let shuffled = |seed| format!("The checks ran in the order of `--shuffle={seed}`.");
+        notices.extend(self.settings.shuffle.map(shuffled));
         notices.extend(self.lease.notices.iter().cloned().chain(self.lapse_notice()));
         redact_run(Results {
             schema_version: SCHEMA_VERSION,
@@ -208,11 +212,13 @@ impl<'a> Run<'a> {
     ) -> Vec<(usize, CheckResult)> {
         let checks: Vec<_> =
             plan.iter().copied().filter(|(_, check)| Lane::of(check) == lane).collect();
-        let attempts = interleave(&checks).map(|(number, check)| async move {
-            let result = self.one(gate, number, check, plan.len()).await?;
-            (self.on_result)(&result);
-            Some((number, result))
-        });
+        let attempts = lane::order(&checks, self.settings.shuffle).into_iter().map(
+            |(number, check)| async move {
+                let result = self.one(gate, number, check, plan.len()).await?;
+                (self.on_result)(&result);
+                Some((number, result))
+            },
+        );
         stream::iter(attempts)
             .buffer_unordered(lane.width(self.settings.jobs).min(self.most_at_once()))
             .filter_map(std::future::ready)
@@ -254,16 +260,17 @@ impl<'a> Run<'a> {
             return Some(rejected);
         }
         let (mut restarts, mut leftovers) = (0, Vec::new());
-        let (result, tape) = loop {
+        let (result, tape, scope) = loop {
             let tape = if self.on_playback.is_some() { Tape::recording() } else { Tape::default() };
-            let cx = self.lease.cx.for_check(check, number, Journal::on(tape.clone()));
+            let scope = self.lease.cx.lend(check, number);
+            let cx = self.lease.cx.for_check(check, scope.clone(), Journal::on(tape.clone()));
             let Attempt { mut result, had_lapsed } =
                 execute::execute(check, cx, &self.stop, self.wait_budget.clone()).await?;
             leftovers.append(&mut result.leftovers);
             if !had_lapsed || restarts == CredentialsLapsed::MOST {
-                break (CheckResult { leftovers, ..result }, tape);
+                break (CheckResult { leftovers, ..result }, tape, scope);
             }
-            // A new number gives it a new namespace, since the old one may still be terminating.
+            // A new number gives it new names, since what had the old ones may still be there.
             number = planned + self.restarts.fetch_add(1, Ordering::Relaxed);
             restarts += 1;
         };
@@ -276,7 +283,7 @@ impl<'a> Run<'a> {
         symptom::remember(&result, &self.lease.cx.shared.health);
         if let Some(on_playback) = self.on_playback {
             let (check, run) = (check.clone(), self.lease.cx.clone());
-            on_playback(Playback { check, takes: tape.eject(), run, number });
+            on_playback(Playback { check, takes: tape.eject(), run, scope });
         }
         let result = self.redactor.redact(check, result);
         Some(match &self.evidence_budget {
@@ -300,15 +307,6 @@ pub fn preview(job: &Job, target: &Target) -> Preview {
     let mut admitted = [gate.extra_canaries(&paced, catalogue.checks()), paced].concat();
     admitted.retain(|check| gate.reject(check).is_none());
     Preview { admitted, rejected }
-}
-
-/// The first check of each topic, then the second of each, and so on. Checks of one topic tend to
-/// wait for the same thing, and would otherwise take up every job together.
-fn interleave<'a>(checks: &[Numbered<'a>]) -> impl Iterator<Item = Numbered<'a>> {
-    let topics = checks.chunk_by(|(_, a), (_, b)| a.id.topic() == b.id.topic());
-    let mut ranked: Vec<_> = topics.flat_map(|topic| topic.iter().copied().enumerate()).collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, check)| check)
 }
 
 /// The result of a check that has not run, to build the real one on.

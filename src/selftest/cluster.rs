@@ -92,5 +92,12 @@ impl TestCluster {
 }
 
 fn settings(jobs: NonZeroUsize) -> Settings {
-    Settings { slow: true, disruptive: true, allows_samples: true, waived: BTreeSet::new(), jobs }
+    Settings {
+        slow: true,
+        disruptive: true,
+        allows_samples: true,
+        waived: BTreeSet::new(),
+        jobs,
+        shuffle: None,
+    }
 }

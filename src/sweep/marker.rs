@@ -1,22 +1,26 @@
 //! What a run keeps in a cluster for as long as it has anything there: its heartbeat, and the
 //! namespace that holds it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use super::Heartbeat;
 use super::kinds::segment;
 use super::object::bare_name;
+use super::{Heartbeat, RunObject};
 use crate::model::RUN_LABEL;
+use crate::model::resources::NAMESPACES;
 use crate::wire::Client;
 
 /// If the server takes longer, the run goes ahead, and its checks report the problem.
 const PATIENCE: Duration = Duration::from_secs(10);
+
+/// How long a controller gets to give a new namespace its ServiceAccount.
+const TIME_TO_FURNISH: Duration = Duration::from_secs(1);
 
 /// Dropping it stops the beats, and leaves the silent heartbeat for `clean` to find.
 pub struct RunMarker {
@@ -29,6 +33,7 @@ pub struct RunMarker {
     pub needs_no_namespaces: bool,
     pub heartbeat: Option<Heartbeat>,
     beating: JoinSet<()>,
+    created: Instant,
 }
 
 impl RunMarker {
@@ -42,6 +47,7 @@ impl RunMarker {
             needs_no_namespaces: false,
             heartbeat: None,
             beating: JoinSet::new(),
+            created: Instant::now(),
         };
         _ = timeout(PATIENCE, marker.create_objects(run, shared)).await;
         marker
@@ -79,14 +85,26 @@ impl RunMarker {
         Ok(())
     }
 
-    pub async fn remove(mut self) {
-        self.beating.abort_all();
-        let namespace = self.namespace.as_ref().map(|name| format!("/api/v1/namespaces/{name}"));
-        let removal = async {
-            for path in self.path.iter().chain(&namespace) {
-                _ = self.client.ask(Method::DELETE, path, &Value::Null).await;
+    /// Whether a controller has furnished the marker's namespace. Where none has, none is likely to
+    /// empty a deleted namespace either.
+    pub async fn is_furnished(&self) -> bool {
+        let Some(namespace) = &self.namespace else { return false };
+        let account = format!("/api/v1/namespaces/{namespace}/serviceaccounts/default");
+        loop {
+            match self.client.ask(Method::GET, &account, &Value::Null).await {
+                Ok((status, _)) if status.is_success() => return true,
+                _ if self.created.elapsed() > TIME_TO_FURNISH => return false,
+                _ => sleep(TIME_TO_FURNISH / 10).await,
             }
-        };
-        _ = timeout(PATIENCE, removal).await;
+        }
+    }
+
+    /// Deletes the heartbeat, and returns the namespace that is still to be deleted.
+    pub async fn remove(mut self, run: &str) -> Option<RunObject> {
+        self.beating.abort_all();
+        if let Some(path) = &self.path {
+            _ = timeout(PATIENCE, self.client.ask(Method::DELETE, path, &Value::Null)).await;
+        }
+        Some(RunObject::at(run, &NAMESPACES, "", self.namespace.as_ref()?))
     }
 }

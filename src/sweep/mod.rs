@@ -1,6 +1,7 @@
 //! Finding what runs have left in a cluster, and removing it. This needs no memory of the run:
 //! everything that a run creates says so in its name or its namespace.
 
+mod departures;
 pub mod finalizers;
 pub mod heartbeat;
 mod kinds;
@@ -17,6 +18,7 @@ use http::StatusCode;
 use serde_json::Value;
 use tokio::time::sleep;
 
+pub use self::departures::Departures;
 pub use self::heartbeat::{Heartbeat, Liveness};
 use self::kinds::ListedKind;
 pub use self::marker::RunMarker;
@@ -34,7 +36,7 @@ const NAMESPACES_AT_ONCE: usize = 8;
 const GRACE: Duration = Duration::from_secs(8);
 
 /// Removal gives up when no object has disappeared for this long.
-const PATIENCE: Duration = Duration::from_secs(40);
+pub const PATIENCE: Duration = Duration::from_secs(40);
 
 /// A whole cluster, or one namespace of it.
 pub struct Sweep<'a> {

@@ -143,7 +143,7 @@ pub(super) fn bare_name(run: &str) -> String {
 fn run_in(name: &str) -> Option<&str> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         let id = "([b-df-hj-np-tv-xz24-9]{6})";
-        let names = format!(r"^kubesem-{id}(?:$|-[0-9]{{4}}|[0-9]{{4,}}-)");
+        let names = format!(r"^kubesem-{id}(?:$|-(?:other-)?[0-9]{{4}}|[0-9]{{4,}}-)");
         // The copy of a CRD in a group of Kubernetes' own keeps that group's ending.
         let end = r"(?:\.k8s\.io|\.kubernetes\.io)?$";
         Regex::new(&format!(r"{names}|(?:^|[.-]){id}-[0-9a-f]{{4,}}\.kubesem\.test{end}"))
@@ -165,7 +165,8 @@ mod tests {
     fn every_name_that_a_run_gives_is_known_by_its_id() {
         for number in 0..500 {
             let run = crate::system::random_id();
-            let Scope { namespace, group, .. } = Scope::new(&run, number * 30);
+            let scope = Scope::new(&run, number * 30);
+            let Scope { namespace, group, .. } = scope.clone();
             let names = [
                 format!("kubesem-{run}"),
                 format!("{namespace}-a"),
@@ -175,6 +176,7 @@ mod tests {
                 format!("widgets.{group}.kubernetes.io"),
                 format!("widgets.{run}-0a1b2c3d.kubesem.test"),
                 namespace,
+                scope.new_second_namespace(),
             ];
             names.iter().for_each(|name| assert_eq!(run_in(name), Some(&*run), "{name}"));
         }

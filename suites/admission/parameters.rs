@@ -89,7 +89,7 @@ async fn every_selected_parameter_must_pass(cx: Context) -> Verdict {
 
 /// A reference that names no namespace is looked up in the namespace of each request.
 async fn parameter_comes_from_the_requests_namespace(cx: Context) -> Verdict {
-    let other = cx.another_namespace().await?;
+    let other = cx.given(NAMESPACES.manifest(&cx.unique("other"))).await?.address.name;
     cx.given(limit("limit", "3")).await?;
     cx.given(limit("limit", "7").in_namespace(&other)).await?;
     let binding = referring_to(&cx, "limit").with("/paramRef/namespace", Value::Null);

@@ -4,12 +4,13 @@ use super::{DELETED_AT, dependent, expect_spared, let_collector_catch_up, owned}
 use crate::prelude::*;
 
 pub fn checks() -> Vec<Check> {
+    let documented = |check: Draft| check.documented(sources::OWNERS_AND_DEPENDENTS);
     let checks = [
-        check!(owner_in_another_namespace_is_a_dead_owner),
-        check!(cluster_scoped_owner_owns_in_any_namespace),
-        check!(namespaced_owner_cannot_own_the_cluster_scoped),
+        documented(check!(owner_in_another_namespace_is_a_dead_owner)).keeps_its_namespace(),
+        documented(check!(cluster_scoped_owner_owns_in_any_namespace)),
+        documented(check!(namespaced_owner_cannot_own_the_cluster_scoped)),
     ];
-    all_need([Gc], checks.map(|check| check.documented(sources::OWNERS_AND_DEPENDENTS)))
+    all_need([Gc], checks)
 }
 
 fn warning_about(dependent: &Object) -> Value {

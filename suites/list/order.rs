@@ -8,7 +8,7 @@ pub fn checks() -> Vec<Check> {
     vec![
         check!(items_are_sorted_by_name).observed().generic(),
         check!(names_are_sorted_by_their_bytes).observed(),
-        check!(namespaces_are_kept_together).observed(),
+        check!(namespaces_are_kept_together).observed().keeps_its_namespace(),
         check!(list_at_version_zero_may_be_in_any_order).observed(),
     ]
 }
@@ -44,7 +44,7 @@ async fn names_are_sorted_by_their_bytes(cx: Context) -> Verdict {
 ///
 /// A hyphen sorts before a slash, so the namespace `team-other` comes before `team`.
 async fn namespaces_are_kept_together(cx: Context) -> Verdict {
-    let other = cx.another_namespace().await?;
+    let other = cx.given(NAMESPACES.manifest(&cx.unique("other"))).await?.address.name;
     let lease = |name| cx.findable(LEASES.manifest(name));
     for manifest in [lease("c"), lease("b").in_namespace(&other), lease("a")] {
         cx.given(manifest).await?;

@@ -43,7 +43,7 @@ fn true_conditions(namespace: &Object) -> Seen {
 /// namespace of that name is empty.
 async fn everything_in_it_goes(cx: Context) -> Verdict {
     let widgets = cx.define_shared(Crd::widgets()).await?;
-    let doomed = cx.another_namespace().await?;
+    let doomed = cx.given(NAMESPACES.manifest(&cx.unique("other"))).await?.address.name;
     let mut content = Vec::new();
     for manifest in [config_map("a"), deployment("a"), LEASES.manifest("a"), widgets.manifest("a")]
     {

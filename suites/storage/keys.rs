@@ -28,6 +28,7 @@ fn row(layout: Layout) -> Check {
     let check = check!(layout_is_as_stated, layout.clone()).row("layout", &statement);
     let check =
         layout.releases.into_iter().fold(check.on(&resource.plural).observed(), Check::releases);
+    let check = if *resource == ENDPOINTS { check.keeps_its_namespace() } else { check };
     if layout.disruptive { check.disruptive() } else { check }
 }
 

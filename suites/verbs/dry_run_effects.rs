@@ -53,7 +53,7 @@ async fn last_finalizer_is_not_released(cx: Context) -> Verdict {
 
 /// After a dry run of its delete, a namespace is still active, and takes new objects.
 async fn namespace_does_not_start_terminating(cx: Context) -> Verdict {
-    let name = cx.another_namespace().await?;
+    let name = cx.given(NAMESPACES.manifest(&cx.unique("other"))).await?.address.name;
     let namespace = NAMESPACES.named(&name);
 
     let predicted = cx.delete(&namespace).dry_run().await?.expect_success()?;

@@ -5,8 +5,13 @@ use crate::prelude::*;
 
 pub fn checks() -> Vec<Check> {
     vec![
-        check!(endpoints_keep_working).documented(sources::ENDPOINTS_DEPRECATION),
-        check!(endpoints_warn).documented(sources::ENDPOINTS_DEPRECATION).releases(&[">=1.33"]),
+        check!(endpoints_keep_working)
+            .documented(sources::ENDPOINTS_DEPRECATION)
+            .keeps_its_namespace(),
+        check!(endpoints_warn)
+            .documented(sources::ENDPOINTS_DEPRECATION)
+            .keeps_its_namespace()
+            .releases(&[">=1.33"]),
         check!(deprecated_crd_version_warns).documented(sources::VERSION_DEPRECATION).needs([Crds]),
         check!(crd_can_word_its_own_warning).documented(sources::VERSION_DEPRECATION).needs([Crds]),
         check!(every_verb_warns).documented(sources::VERSION_DEPRECATION).needs([Crds]),

@@ -12,7 +12,7 @@ pub fn checks() -> Vec<Check> {
     let where_served = |draft| documented(draft).releases(ON_BY_DEFAULT);
     vec![
         documented(check!(is_refused_or_ends_its_initial_events)),
-        documented(check!(every_resource_refuses_or_ends_it)),
+        documented(check!(every_resource_refuses_or_ends_it)).keeps_its_namespace(),
         where_served(check!(initial_events_end_with_a_marked_bookmark)).generic(),
         check!(bookmark_has_the_version_of_the_state)
             .documented(sources::STREAMING_LIST_EXAMPLE)

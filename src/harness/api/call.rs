@@ -151,9 +151,12 @@ impl Call<'_> {
         stream: Option<&Mutex<Body>>,
     ) -> anyhow::Result<Response> {
         const LOST: &str = "the connection to the API server failed";
-        let claimed = match self.method {
-            Method::GET => Vec::new(),
-            _ => self.target.claim(self.cx, self.body.as_ref())?,
+        let (claimed, write) = match self.method {
+            Method::GET => (Vec::new(), None),
+            _ => (
+                self.target.claim(self.cx, self.body.as_ref())?,
+                self.target.object().and_then(|object| self.cx.begin_write(object)),
+            ),
         };
         let (head, body) = login.send(request).await.context(LOST)?.into_parts();
         if head.status.is_client_error() {
@@ -169,6 +172,10 @@ impl Call<'_> {
         };
         let body = ReplyFilter::new(self.cx, route).reply(body);
         self.target.claim_generated(self.cx, &body);
+        if let Some(write) = write {
+            let is_dry_run = self.query.iter().any(|(name, it)| *name == "dryRun" && it == "All");
+            write.answered(route, is_dry_run, head.status.as_u16(), &body);
+        }
         Ok(decode::response(&head, body))
     }
 

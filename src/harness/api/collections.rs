@@ -36,7 +36,7 @@ impl Context {
 
     /// A manifest with the label that tells it from other checks' objects across namespaces.
     pub fn findable(&self, manifest: impl Into<Manifest>) -> Manifest {
-        manifest.into().with(&label(CHECK_LABEL), self.namespace())
+        manifest.into().with(&label(CHECK_LABEL), &self.scope.prefix)
     }
 
     /// Deletes a collection: one in the check's namespace, or of a kind from [`Self::define`].
@@ -58,7 +58,7 @@ impl Context {
     ) -> Call<'_, Answer> {
         let call = Call::new(self, method, resource.path(namespace));
         if !resource.namespaced {
-            call.labelled(&format!("{CHECK_LABEL}={}", self.namespace()))
+            call.labelled(&format!("{CHECK_LABEL}={}", self.scope.prefix))
         } else if resource.is_in_every_namespace() {
             call.labelled(&format!("{RUN_LABEL}={}", self.scope.run))
         } else {

@@ -36,13 +36,21 @@ impl Deref for Exit {
 impl Context {
     /// Runs kubectl in the check's namespace.
     pub async fn kubectl(&self, arguments: &[&str]) -> Verdict<Exit> {
+        if !matches!(arguments, ["get" | "delete", ..]) {
+            self.retire_namespaces();
+        }
         self.run_kubectl(arguments, None).await
     }
 
     /// Runs kubectl with `manifest` as its `-f` file.
     pub async fn kubectl_with(&self, arguments: &[&str], manifest: &Manifest) -> Verdict<Exit> {
         self.claim(&manifest.address)?;
-        self.run_kubectl(&[arguments, &["-f", "-"]].concat(), Some(self.stamp(manifest))).await
+        let (write, input) = (self.begin_write(&manifest.address), self.stamp(manifest));
+        let exit = self.run_kubectl(&[arguments, &["-f", "-"]].concat(), Some(input)).await?;
+        if let Some(write) = write.filter(|_| exit.at("/exitCode").is_number()) {
+            write.stored(&manifest.json);
+        }
+        Ok(exit)
     }
 
     /// Like [`Self::kubectl_with`], with the `bodies` of kubectl's requests in place of its

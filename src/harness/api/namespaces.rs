@@ -2,22 +2,52 @@
 
 use serde_json::{Value, json};
 
+use super::Reply;
 use crate::harness::fixtures::HOLD;
-use crate::harness::{Context, Journal, Pending, Verdict};
+use crate::harness::pool::Traces;
+use crate::harness::{CleanupList, Context, Journal, Pending, Verdict};
 use crate::model::pattern::one_of;
 use crate::model::resources::{NAMESPACES, SERVICE_ACCOUNTS};
 use crate::model::{Manifest, Phase, Ref};
 
 impl Context {
-    /// Set-up: creates the check's own namespace, where checks have one to create.
+    /// Set-up: creates the check's namespace, unless it has been lent before.
     pub(crate) async fn create_namespace(&self) -> Verdict {
-        if !self.shared.makes_no_namespaces {
-            let create =
-                async { self.post(NAMESPACES.manifest(self.namespace())).await?.expect_success() };
-            // Filed as set-up whole, so that not every transcript starts with it.
-            Journal::during(Phase::SetUp, self.set_up("create a namespace", create)).await?;
+        if self.shared.makes_no_namespaces || !self.scope.has_a_new_namespace() {
+            return Ok(());
         }
-        Ok(())
+        let create = async {
+            let reply = self.post_namespace(self.namespace()).await;
+            reply.and_then(|it| it.expect_success()).inspect_err(|_| self.retire_namespaces())
+        };
+        // Filed as set-up whole, so that not every transcript starts with it.
+        Journal::during(Phase::SetUp, self.set_up("create a namespace", create)).await.map(drop)
+    }
+
+    /// Set-up: borrows a second namespace to put objects in, and returns its name. To change or
+    /// delete a namespace, a check creates one.
+    pub fn another_namespace(&self) -> Pending<'_, String> {
+        Box::pin(async move {
+            let name = self.borrow_second_namespace();
+            let create = async {
+                self.post_namespace(&name).await?.status().is(one_of([200, 201, 202, 409]))
+            };
+            self.set_up("take another namespace", create).await?;
+            if let Some(kind) = &self.kind {
+                kind.prepare_namespace(self, &name).await?;
+            }
+            Ok(name)
+        })
+    }
+
+    /// Creates a namespace of the pool, which stays until the run ends.
+    async fn post_namespace(&self, name: &str) -> Verdict<Reply> {
+        self.claiming_in(self.shared.pool.made.clone()).post(NAMESPACES.manifest(name)).await
+    }
+
+    /// The same context, for writes that the check's clean-up is not to undo.
+    fn claiming_in(&self, cleanup: CleanupList) -> Self {
+        Self { cleanup, traces: Traces::default(), ..self.clone() }
     }
 
     /// Set-up: makes sure of the ServiceAccount without which no Pod is admitted.
@@ -31,8 +61,12 @@ impl Context {
     }
 
     async fn make_sure_of(&self, account: Manifest) -> Verdict {
-        // A controller may have got there first.
-        let create = async { self.post(account).await?.status().is(one_of([200, 201, 409])) };
+        // It goes with its namespace, as it does when a controller has got there first.
+        let cx = match self.shared.makes_no_namespaces {
+            true => self.clone(),
+            false => self.claiming_in(CleanupList::default()),
+        };
+        let create = async { cx.post(account).await?.status().is(one_of([200, 201, 409])) };
         self.set_up("make sure of the default ServiceAccount", create).await
     }
 

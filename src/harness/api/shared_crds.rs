@@ -61,6 +61,7 @@ impl Context {
         // Whichever check gets here first does the work, so it is no part of any one's tape.
         definer.journal = definer.journal.off_tape();
         let (_, resource) = definer.crd_manifest(crd);
+        self.traces.add_versions(crd.served_versions().map(|version| resource.at(version)));
 
         let once = async {
             let entry = Arc::clone(

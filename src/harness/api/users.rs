@@ -15,13 +15,14 @@ impl Context {
         let (user, verbs) = (self.unique("user"), [&["get"], verbs].concat());
         let what = format!("let a user {} {}", verbs.join(", "), resource.plural);
         let rule = policy_rule(&resource.group, &[&resource.plural], &verbs);
+        // Named after the user, so that an authorizer's memory of another check's role is harmless.
         let binding = ROLE_BINDINGS
-            .manifest("user")
-            .with("/roleRef", json!({"kind": "Role", "name": "user"}))
+            .manifest(&user)
+            .with("/roleRef", json!({"kind": "Role", "name": user}))
             .with("/subjects", json!([{"kind": "User", "name": user}]));
 
         let steps = async {
-            self.post(ROLES.manifest("user").with("/rules", [rule])).await?.expect_success()?;
+            self.post(ROLES.manifest(&user).with("/rules", [rule])).await?.expect_success()?;
             self.post(binding).await?.expect_success()?;
             // The authorizer learns of roles in its own time, and until then answers 403.
             let look = || self.get(resource.named("absent")).on_behalf_of(&user);

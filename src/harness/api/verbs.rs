@@ -9,7 +9,7 @@ use super::write_target::WriteTarget;
 use crate::harness::{Context, Pending, Verdict};
 use crate::model::path::{label, set};
 use crate::model::pattern::including;
-use crate::model::resources::{EVENTS, NAMESPACES};
+use crate::model::resources::EVENTS;
 use crate::model::{CHECK_LABEL, Manifest, RUN_LABEL, Ref, abridged};
 
 const JSON: &str = "application/json";
@@ -124,17 +124,6 @@ impl Context {
         })
     }
 
-    /// Set-up: creates a second namespace, and returns its name.
-    pub fn another_namespace(&self) -> Pending<'_, String> {
-        Box::pin(async move {
-            let name = self.given(NAMESPACES.manifest(&self.unique("other"))).await?.address.name;
-            if let Some(kind) = &self.kind {
-                kind.prepare_namespace(self, &name).await?;
-            }
-            Ok(name)
-        })
-    }
-
     /// Waits for an object to be gone.
     pub fn expect_gone(&self, object: impl Into<Ref>) -> Pending<'_> {
         let object = object.into();
@@ -177,7 +166,7 @@ impl Context {
     pub(super) fn stamp(&self, manifest: &Manifest) -> Manifest {
         let mut stamped = manifest.with(&label(RUN_LABEL), &self.scope.run);
         if !manifest.address.resource.namespaced {
-            stamped = stamped.with(&label(CHECK_LABEL), self.namespace());
+            stamped = stamped.with(&label(CHECK_LABEL), &self.scope.prefix);
         }
         // A user's spec is not to be changed.
         match stamped.json.pointer("/spec/template").filter(|_| self.sample_kind().is_none()) {

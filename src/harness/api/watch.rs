@@ -39,7 +39,7 @@ impl Context {
     /// Watches a collection that only discovery names, for objects that are the check's.
     pub fn watch_path(&self, path: &str) -> Call<'_, WatchReply> {
         let path = path.split('/').skip(1).map(String::from).collect();
-        let own = format!("{CHECK_LABEL}={}", self.namespace());
+        let own = format!("{CHECK_LABEL}={}", self.scope.prefix);
         Call::new(self, Method::GET, path).labelled(&own).query("watch", true)
     }
 }

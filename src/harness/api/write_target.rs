@@ -51,6 +51,14 @@ impl WriteTarget {
         Ok(claimed)
     }
 
+    /// The object that is written to, or the prefix of its name.
+    pub(super) fn object(&self) -> Option<&Ref> {
+        match self {
+            Self::Object(object) | Self::Generated(object) => Some(object),
+            Self::Nothing | Self::Rehearsed(_) | Self::Collection(_) => None,
+        }
+    }
+
     /// Claims an object that the server has named, unless that name could be someone else's.
     pub(super) fn claim_generated(&self, cx: &Context, reply: &Value) {
         if matches!(self, Self::Generated(_)) && reply["metadata"]["name"].is_string() {

@@ -36,7 +36,7 @@ impl Context {
         instructions: &[&str],
         files: &[(&str, &str)],
     ) -> Verdict<Image> {
-        let name = format!("kubesem.test/{}:1", self.namespace());
+        let name = format!("kubesem.test/{}:1", self.scope.prefix);
         let detail = Some(serde_json::json!(instructions));
         self.journal.record(Action::SetUp { what: "build an image".to_owned(), detail });
 
@@ -53,7 +53,7 @@ impl Context {
     ) -> anyhow::Result<Archive> {
         let engine = self.node_access()?.cluster.engine;
         let context = self.temporary_folder()?;
-        let label = format!("{RUN_LABEL}={} {CHECK_LABEL}={}", self.scope.run, self.namespace());
+        let label = format!("{RUN_LABEL}={} {CHECK_LABEL}={}", self.scope.run, self.scope.prefix);
         let recipe = instructions.join("\n").replace("$LABEL", &label);
         for (file, content) in files.iter().chain(&[("Dockerfile", &*recipe)]) {
             files::write(&context.path().join(file), content)?;

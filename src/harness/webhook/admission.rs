@@ -36,9 +36,13 @@ impl Context {
         let hooks = Vec::from_iter(hooks);
         for resource in [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS] {
             if hooks.iter().any(|hook| hook.configuration.0 == resource && hook.fails_closed()) {
-                let trial = self.start_hooks(vec![(resource, Probe::TRIAL.0)], Vec::new());
-                let _trial = self.set_up("try a harmless webhook first", trial).await?;
-                self.prove_selectors().await?;
+                let what = format!("try a harmless {} first", resource.kind);
+                let trial = async {
+                    let harmless = vec![(resource, Probe::TRIAL.0)];
+                    let _running = self.start_hooks(harmless, Vec::new()).await?;
+                    self.prove_selectors().await
+                };
+                self.trial(&what, Box::pin(trial)).await?;
             }
         }
 

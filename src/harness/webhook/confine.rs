@@ -8,9 +8,12 @@
 //!   missing parameter. Before a check risks one, a [`Probe`] that can refuse only the check's own
 //!   objects shows that the server goes by selectors.
 
+use std::collections::BTreeSet;
+
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::harness::{Context, Verdict};
+use crate::harness::{Context, Pending, Verdict};
 use crate::model::pattern::{including, one_of};
 use crate::model::resources::{LEASES, NAMESPACES};
 use crate::model::{CHECK_LABEL, Manifest, RUN_LABEL, Resource, Scope, path};
@@ -37,7 +40,7 @@ pub(super) fn rule_for(resource: &Resource, operations: &[&str]) -> Value {
 /// Sets the `matchExpressions` of both selectors in `matcher`, whose rules are under `rules`.
 pub(super) fn confine(matcher: &mut Value, rules: &str, scope: &Scope, reach: Reach) {
     let is_in = |key, values: &[&str]| json!({"key": key, "operator": "In", "values": values});
-    let other = format!("{}-other", scope.namespace);
+    let other = format!("{}-other", scope.prefix);
     let namespaces = [is_in("kubernetes.io/metadata.name", &[&scope.namespace, &other])];
 
     let mut objects = Vec::new();
@@ -46,7 +49,7 @@ pub(super) fn confine(matcher: &mut Value, rules: &str, scope: &Scope, reach: Re
     }
     // A namespace selector lets through whatever is in no namespace.
     if reaches_past_namespaces(&matcher[rules]) {
-        objects.push(is_in(CHECK_LABEL, &[&scope.namespace]));
+        objects.push(is_in(CHECK_LABEL, &[&scope.prefix]));
     }
     path::set(matcher, "/namespaceSelector/matchExpressions", json!(namespaces));
     path::set(matcher, "/objectSelector/matchExpressions", json!(objects));
@@ -62,12 +65,15 @@ pub(super) struct Guard(String);
 
 impl Guard {
     pub fn new(scope: &Scope, rules: &Value) -> Self {
-        let is_own = |field| {
-            format!("has(request.{field}) && request.{field}.startsWith('{}')", scope.namespace)
-        };
+        let Scope { namespace, prefix, .. } = scope;
+        let by_namespace = format!(
+            "has(request.namespace) && \
+             (request.namespace == '{namespace}' || request.namespace.startsWith('{prefix}'))"
+        );
+        let by_name = format!("has(request.name) && request.name.startsWith('{prefix}')");
         Self(match reaches_past_namespaces(rules) {
-            true => format!("({} || {})", is_own("namespace"), is_own("name")),
-            false => format!("({})", is_own("namespace")),
+            true => format!("({by_namespace} || {by_name})"),
+            false => format!("({by_namespace})"),
         })
     }
 
@@ -100,7 +106,8 @@ pub(super) fn is_own(request: &Value, scope: &Scope) -> bool {
     // A server that leaves out the request's own fields is for a check to find.
     let places = [request, &request["object"]["metadata"], &request["oldObject"]["metadata"]];
     let names = places.into_iter().flat_map(|place| [&place["namespace"], &place["name"]]);
-    names.filter_map(Value::as_str).any(|name| name.starts_with(&scope.namespace))
+    let mut names = names.filter_map(Value::as_str);
+    names.any(|name| name == scope.namespace || name.starts_with(&scope.prefix))
 }
 
 /// Registrations take effect in their own time. Each comes with a rule that denies only a probe,
@@ -131,7 +138,25 @@ impl Probe {
     }
 }
 
+/// The trials that the server has passed. What one shows holds for every check of the run.
+#[derive(Default)]
+pub struct Trials(Mutex<BTreeSet<String>>);
+
 impl Context {
+    /// Set-up: does `trial`, unless another check has seen the server pass it. Each check repeats
+    /// one that fails, to have the evidence.
+    pub(super) async fn trial(&self, what: &str, trial: Pending<'_>) -> Verdict {
+        let passed = &self.shared.trials.0;
+        let unless_passed = async {
+            if !self.journal.tape.take_now(what, || passed.lock().contains(what)) {
+                trial.await?;
+                passed.lock().insert(what.to_owned());
+            }
+            Ok(())
+        };
+        self.set_up(what, unless_passed).await
+    }
+
     pub(super) async fn until_denied(&self, probe: &Probe) -> Verdict {
         self.eventually(|| async {
             let reply = self.post(probe.manifest()).dry_run().await?;

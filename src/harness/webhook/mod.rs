@@ -14,6 +14,7 @@ use anyhow::Context as _;
 use serde_json::Value;
 
 pub use self::admission::Admission;
+pub use self::confine::Trials;
 pub use self::conversion::{Convert, Converter, Spoiler};
 pub use self::hook::{Decision, Hook};
 use self::server::Server;

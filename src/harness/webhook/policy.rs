@@ -31,9 +31,15 @@ impl Context {
     pub async fn enforce(&self, manifests: impl IntoIterator<Item = Manifest>) -> Verdict {
         let manifests = Vec::from_iter(manifests);
         // A guard that this server cannot evaluate would refuse everything under `Fail`.
-        self.set_up("try a harmless policy first", self.probe_policies(&Probe::TRIAL)).await?;
+        let harmless = self.probe_policies(&Probe::TRIAL);
         if manifests.iter().any(|manifest| manifest.json["spec"]["paramKind"].is_object()) {
-            self.prove_selectors().await?;
+            let trial = async {
+                harmless.await?;
+                self.prove_selectors().await
+            };
+            self.trial("try a harmless policy and its selectors first", Box::pin(trial)).await?;
+        } else {
+            self.trial("try a harmless policy first", Box::pin(harmless)).await?;
         }
 
         for manifest in manifests {

@@ -26,6 +26,7 @@ impl Collection {
         for key in 0..=last_key(None) {
             cx.claim(&resource.named(&format!("k{key}")))?;
         }
+        cx.retire_namespaces();
         let (namespace, prefix, run) = cx.on_the_wire();
         Ok(Self {
             plural: resource.plural.to_string(),

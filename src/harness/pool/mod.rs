@@ -1,0 +1,144 @@
+//! The namespaces that a run lends to its checks, one check at a time.
+//!
+//! A namespace is lent again only if nothing can be left to act on it, and the server has shown
+//! that what the check wrote there is gone. Otherwise it is retired.
+
+mod inert;
+mod traces;
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{sleep, timeout};
+
+pub(super) use self::traces::Traces;
+use self::traces::Written;
+use super::{Check, CleanupList, Context};
+use crate::model::Scope;
+
+/// A namespace rests until this many more have come back, so that the caches of controllers and of
+/// other API servers catch up with it. Unlike a time, a count grows with the load.
+const RESTING: usize = 8;
+
+/// The same for second namespaces, which are asked for far less often.
+const RESTING_SECONDS: usize = 1;
+
+/// The pauses between looks at a collection whose cache has yet to see the deletes.
+const PAUSES: [Duration; 4] = [
+    Duration::from_millis(10),
+    Duration::from_millis(40),
+    Duration::from_millis(160),
+    Duration::from_millis(640),
+];
+const TIME_FOR_A_PROOF: Duration = Duration::from_secs(5);
+
+/// After this many failed proofs in a row, the server is not asked for more.
+const MOST_FAILED_PROOFS: usize = 50;
+
+#[derive(Default)]
+pub struct NamespacePool {
+    /// Every one, be it lent, idle or retired.
+    pub(super) made: CleanupList,
+    firsts: Idle<RESTING>,
+    seconds: Idle<RESTING_SECONDS>,
+    failed_proofs: AtomicUsize,
+}
+
+/// Clean namespaces in the order that they came back. The last `N` are not lent yet.
+#[derive(Default)]
+struct Idle<const N: usize>(Mutex<VecDeque<String>>);
+
+impl<const N: usize> Idle<N> {
+    fn take(&self) -> Option<String> {
+        let mut idle = self.0.lock();
+        if idle.len() > N { idle.pop_front() } else { None }
+    }
+
+    fn add(&self, namespace: &str) {
+        self.0.lock().push_back(namespace.to_owned());
+    }
+}
+
+impl Context {
+    /// The scope for the check that has the place `number` in this run.
+    pub(crate) fn lend(&self, check: &Check, number: usize) -> Scope {
+        let scope = Scope::new(&self.scope.run, number);
+        let used = if check.keeps_its_namespace { None } else { self.shared.pool.firsts.take() };
+        Scope { namespace: used.unwrap_or(scope.namespace), ..scope }
+    }
+
+    /// The name of the check's second namespace, which may not exist yet.
+    pub(super) fn borrow_second_namespace(&self) -> String {
+        let lend =
+            || self.shared.pool.seconds.take().unwrap_or_else(|| self.scope.new_second_namespace());
+        let lend = || self.journal.tape.take_now("a second namespace", lend);
+        self.second_namespace.get_or_init(lend).clone()
+    }
+
+    /// The scope, with all that the check has borrowed so far.
+    pub(crate) fn whole_scope(&self) -> Scope {
+        Scope { second_namespace: self.second_namespace.get().cloned(), ..self.scope.clone() }
+    }
+
+    /// Whether the check's namespaces can be lent again, once its objects are gone.
+    pub(super) fn may_give_back(&self) -> bool {
+        !self.shared.makes_no_namespaces
+            && self.traces.are_inert()
+            && self.shared.pool.failed_proofs.load(Ordering::Relaxed) < MOST_FAILED_PROOFS
+    }
+
+    /// After clean-up: returns the check's namespaces to the pool, if they prove to be clean.
+    pub(crate) async fn give_back(&self) {
+        if !self.may_give_back() {
+            return;
+        }
+        let prove = async {
+            for written in self.traces.collections() {
+                if !self.becomes_clean(&written).await {
+                    return false;
+                }
+            }
+            true
+        };
+        let pool = &self.shared.pool;
+        if timeout(TIME_FOR_A_PROOF, prove).await == Ok(true) {
+            pool.failed_proofs.store(0, Ordering::Relaxed);
+            pool.firsts.add(self.namespace());
+            self.second_namespace.get().into_iter().for_each(|it| pool.seconds.add(it));
+        } else {
+            pool.failed_proofs.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    /// The answer to a delete proves nothing, since deletes are under test.
+    async fn becomes_clean(&self, written: &Written) -> bool {
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            match self.target.client.ask_for_metadata(&written.list_uri()).await {
+                Ok((status, list)) if status.is_success() && written.is_absent_from(&list) => {
+                    return true;
+                }
+                Ok((status, _)) if status.is_success() => {}
+                _ => return false,
+            }
+            let Some(pause) = pauses.next() else { return false };
+            sleep(pause).await;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_namespace_rests_until_others_have_come_back() {
+        let idle = Idle::<2>::default();
+        ["a", "b"].into_iter().for_each(|name| idle.add(name));
+        assert_eq!(idle.take(), None);
+        idle.add("c");
+        assert_eq!([idle.take(), idle.take()], [Some("a".to_owned()), None]);
+    }
+}
