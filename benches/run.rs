@@ -1,4 +1,4 @@
-//! What a run costs, in bare boots: `cargo bench --bench run [default|one|slow|repeat|list]`.
+//! What a run costs, in bare boots: `cargo bench --bench run [PART...]`.
 //!
 //! A bare boot is the time that etcd and the API server take to get ready on this machine.
 
@@ -14,12 +14,18 @@ use std::{fs, thread};
 use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
 
-use self::support::{KUBESEM, family, is_wanted, peak_memory};
+use self::support::{KUBESEM, earlier_build, family, is_wanted, peak_memory};
 
 /// It needs no component but those two.
 const PLAIN_CHECK: &str = "patch::merge::null-removes-a-key";
 /// Between them, they need every binary.
 const WARM_UP: [&str; 2] = ["resources::scheduling", "versions::hpa"];
+
+/// How often the default run is timed beside that of an earlier build.
+const PAIRS: usize = 5;
+
+/// One run in the usual order, and then ten shuffled ones.
+const SHUFFLED_SERIES: [&str; 2] = ["1.34:9", "1.34:2:busy"];
 
 /// What one `kubesem run` took.
 struct Cost {
@@ -32,13 +38,16 @@ struct Cost {
 }
 
 fn main() -> Result<()> {
-    if !["one", "default", "repeat", "slow", "list"].into_iter().any(is_wanted) {
+    if !["one", "default", "repeat", "slow", "list", "earlier", "shuffled"]
+        .into_iter()
+        .any(is_wanted)
+    {
         return Ok(());
     }
     let folder = tempfile::tempdir()?;
-    Cost::of(&WARM_UP, folder.path())?;
+    Cost::of(KUBESEM.as_ref(), &WARM_UP, folder.path())?;
     let run = |arguments: &[&str]| {
-        let cost = Cost::of(arguments, folder.path())?;
+        let cost = Cost::of(KUBESEM.as_ref(), arguments, folder.path())?;
         ensure!(!cost.fetched, "a timed run fetched a binary, which the warm-up should have done");
         Ok(cost)
     };
@@ -72,12 +81,36 @@ fn main() -> Result<()> {
         let times: Vec<_> = (0..21).map(|_| seconds_for(command)).collect::<Result<_>>()?;
         println!("| `{command}` | {:.0} ms | 50 ms |", median(times) * 1000.0);
     }
+    if let Some(earlier) = earlier_build().filter(|_| is_wanted("earlier")) {
+        compare_with(&earlier, folder.path())?;
+    }
+    if is_wanted("shuffled") {
+        let mut flakes = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/flakes.sh"));
+        flakes.args([KUBESEM, "reports/latest/flakes"]).args(SHUFFLED_SERIES);
+        ensure!(flakes.status()?.success(), "the shuffled runs differ");
+    }
+    Ok(())
+}
+
+/// The two builds take turns, since the speed of a shared host drifts.
+fn compare_with(earlier: &Path, out: &Path) -> Result<()> {
+    let mut ratios = Vec::new();
+    for _ in 0..PAIRS {
+        let (then, outcomes_then) = (Cost::of(earlier, &[], out)?, outcomes(out)?);
+        let (now, outcomes_now) = (Cost::of(KUBESEM.as_ref(), &[], out)?, outcomes(out)?);
+        ensure!(outcomes_then == outcomes_now, "the two builds give different outcomes");
+        for (build, cost) in [("earlier", &then), ("this", &now)] {
+            println!("| The {build} build | {:.1} s; CPU {} | |", cost.seconds, cost.shares());
+        }
+        ratios.push(then.seconds / now.seconds);
+    }
+    println!("| This build against the earlier | {:.2} times as fast | |", median(ratios));
     Ok(())
 }
 
 impl Cost {
-    fn of(arguments: &[&str], out: &Path) -> Result<Self> {
-        let mut run = Command::new(KUBESEM);
+    fn of(kubesem: &Path, arguments: &[&str], out: &Path) -> Result<Self> {
+        let mut run = Command::new(kubesem);
         run.args(["run", "--cluster=local", "--strict", "--out"]).arg(out).args(arguments);
         let started = Instant::now();
         let mut child =
@@ -129,17 +162,29 @@ impl Cost {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Check {
+    id: String,
+    outcome: String,
+    duration_ms: f64,
+}
+
+fn checks(out: &Path) -> Result<Vec<Check>> {
+    #[derive(Deserialize)]
+    struct Results {
+        checks: Vec<Check>,
+    }
+    Ok(serde_json::from_slice::<Results>(&fs::read(out.join("results.json"))?)?.checks)
+}
+
+fn outcomes(out: &Path) -> Result<BTreeMap<String, String>> {
+    Ok(checks(out)?.into_iter().map(|check| (check.id, check.outcome)).collect())
+}
+
 /// In seconds.
 fn longest_check(out: &Path) -> Result<f64> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Timed {
-        duration_ms: f64,
-        #[serde(default)]
-        checks: Vec<Timed>,
-    }
-    let run: Timed = serde_json::from_slice(&fs::read(out.join("results.json"))?)?;
-    Ok(run.checks.iter().map(|check| check.duration_ms / 1000.0).fold(0.0, f64::max))
+    Ok(checks(out)?.iter().map(|check| check.duration_ms / 1000.0).fold(0.0, f64::max))
 }
 
 fn seconds_for(command: &str) -> Result<f64> {

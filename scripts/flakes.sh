@@ -3,6 +3,7 @@
 #
 # A SERIES is RELEASE:RUNS, or RELEASE:RUNS:busy to run beside a busy loop on every core. Each run
 # must pass --strict, and end like the first of its release that did. The others are kept in OUT.
+# That first run is in the usual order. Each later one is shuffled, with its number as the seed.
 set -euo pipefail
 
 die() {
@@ -39,11 +40,12 @@ extent() {
     jq -c '.checks[] | [.id, .outcome, (.observations // {} | keys)]' "$1/results.json"
 }
 
-# is_steady RELEASE FOLDER
+# is_steady RELEASE FOLDER SEED
 is_steady() {
-    local release=$1 run=$2 first=$out/$1 status=0
+    local release=$1 run=$2 first=$out/$1 status=0 order=()
+    [[ ! -d $first ]] || order=(--shuffle "$3")
     mkdir "$run"
-    "$kubesem" run --cluster local --kubernetes "$release" --strict --out "$run" \
+    "$kubesem" run --cluster local --kubernetes "$release" --strict --out "$run" "${order[@]}" \
         >"$run/stdout" 2>"$run/stderr" || status=$?
     ((status != 130)) || exit 130
     ((status == 0)) || return 1
@@ -59,7 +61,7 @@ for series; do
     [[ ! $busy ]] || start_loops
     for number in $(seq "$count"); do
         run=$out/run-$((++runs))
-        if is_steady "$release" "$run"; then
+        if is_steady "$release" "$run" "$runs"; then
             echo "$series, run $number: $(tail -n 1 "$run/stdout")"
             rm -r "$run"
         else
