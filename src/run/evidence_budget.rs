@@ -1,4 +1,4 @@
-//! How much evidence a run keeps, so that its results fit in memory and can be read back.
+//! How much evidence a run keeps, so that its results can be read back.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::model::{Action, CheckResult, Evidence, Phase, Step};
 use crate::report;
 use crate::system::json::weight;
+use crate::system::spool::Spool;
 
 /// In bytes of a results file. A full run on a sound server takes about a third.
 const FOR_A_RUN: usize = 128 << 20;
@@ -14,37 +15,40 @@ const FOR_A_RUN: usize = 128 << 20;
 /// A check may use 1/`PARTS` of what is left, so the budget never runs out.
 const PARTS: usize = 128;
 
-/// What is left for the checks that are still to finish.
-pub struct EvidenceBudget(AtomicUsize);
+pub struct EvidenceBudget {
+    /// What is left for the checks that are still to finish.
+    left: AtomicUsize,
+    spool: Spool,
+}
 
 impl Default for EvidenceBudget {
     fn default() -> Self {
-        Self(FOR_A_RUN.into())
+        Self { left: FOR_A_RUN.into(), spool: Spool::default() }
     }
 }
 
 impl EvidenceBudget {
     /// Packs a result, with as much of its evidence as its share has room for.
     pub fn pack(&self, mut check: CheckResult) -> CheckResult {
-        let share = self.0.load(Ordering::Relaxed) / PARTS;
-        check = report::pack(check);
+        let share = self.left.load(Ordering::Relaxed) / PARTS;
+        let mut taken = size(&check);
         for cut in [keep_what_decided, keep_no_step] {
-            if size(&check) > share {
+            if taken > share {
                 cut(&mut check);
-                check = check.packed();
+                taken = size(&check);
             }
         }
-        let taken = size(&check);
-        self.0.update(Ordering::Relaxed, Ordering::Relaxed, |left| left.saturating_sub(taken));
-        check
+        self.left.update(Ordering::Relaxed, Ordering::Relaxed, |left| left.saturating_sub(taken));
+        report::pack(check, &self.spool)
     }
 }
 
 /// The size of the parts of a result that the server controls. Only the steps are packed, so the
 /// rest is measured with its indentation.
 fn size(check: &CheckResult) -> usize {
+    let steps = serde_json::to_vec(&check.evidence).expect("steps are plain data");
     let answers = json!([[[check.missed, check.observations, check.message]]]);
-    check.evidence.size() + format!("{answers:#}").len().max(weight(&answers))
+    steps.len() + format!("{answers:#}").len().max(weight(&answers))
 }
 
 /// Drops the bodies of all steps but the one that was missed.
@@ -78,7 +82,8 @@ mod tests {
         let step = json!({"atMs": 0, "phase": "experiment", "type": "watch-event", "watch": 0, "event": event});
         let mut check = Results::of_one("gc::a", Outcome::Pass).checks.remove(0);
         check.evidence = serde_json::from_value(json!([step])).unwrap();
-        let evidence_budget = EvidenceBudget((PARTS * 11_000).into());
+        let evidence_budget =
+            EvidenceBudget { left: (PARTS * 11_000).into(), ..Default::default() };
 
         let kept: Vec<_> = (0..300)
             .map(|_| json!(evidence_budget.pack(check.clone()).evidence).to_string())

@@ -10,6 +10,7 @@ pub mod ports;
 pub mod process;
 pub mod scratch;
 pub mod secrets;
+pub mod spool;
 pub mod terminal;
 pub mod usage;
 pub mod words;

@@ -93,7 +93,7 @@ impl CheckResult {
         };
         let steps = match &mut self.evidence {
             Evidence::Steps(steps) => &mut steps[..],
-            Evidence::Packed { .. } => &mut [],
+            Evidence::Packed(_) => &mut [],
         };
         let of_steps = steps.iter_mut().map(|step| step.action.parts());
         for parts in of_steps.chain(self.missed.as_mut().map(Expectation::parts)) {

@@ -2,6 +2,8 @@
 //! entirely.
 
 use std::fmt;
+use std::fs::File;
+use std::io::{BufReader, Seek as _};
 use std::path::Path;
 
 use anyhow::Result;
@@ -14,6 +16,7 @@ use crate::model::{CheckResult, Results, SCHEMA_VERSION};
 use crate::system::input;
 use crate::system::input::Limit;
 use crate::system::json::{has_more_values, weight};
+use crate::system::spool::Spool;
 use crate::system::usage::usage;
 
 const LIMIT: Limit = Limit { of: "a results file", mebibytes: 256 };
@@ -28,37 +31,52 @@ struct Header {
     schema_version: u64,
 }
 
-/// Reads a results file. Every error is the user's to fix, and says how.
+/// Reads a results file, and leaves its evidence on disk. Every error says how to fix it.
 pub fn read(path: &Path) -> Result<Results> {
     let name = path.display();
     if path.is_dir() {
         return Err(usage!("{name} is a folder; name the results.json that is in it"));
     }
-    parse(&input::text(path, LIMIT)?).map_err(|problem| usage!("{name} {problem}"))
+    let file = input::copy(path, LIMIT)?;
+    let problem = match parse::<Results>(&file) {
+        Ok(results) if results.schema_version <= SCHEMA_VERSION => return Ok(results),
+        Ok(results) => too_new(results.schema_version.into()),
+        Err(error) => diagnose(&file, &error)?,
+    };
+    Err(usage!("{name} {problem}"))
 }
 
-fn parse(json: &str) -> Result<Results, String> {
+fn parse<T: DeserializeOwned>(mut file: &File) -> serde_json::Result<T> {
+    file.rewind().map_err(serde_json::Error::io)?;
+    serde_json::from_reader(BufReader::new(file))
+}
+
+/// What is most wrong with a file. `first_error` may be only a sign of that.
+fn diagnose(file: &File, first_error: &serde_json::Error) -> Result<String> {
     let no_results = |why: &str| {
         format!("is not a results file ({why}); give the results.json that `kubesem run` writes")
     };
-    // Check the syntax first. That takes no memory, however large the file is.
-    serde_json::from_str::<IgnoredAny>(json).map_err(|error| {
-        if error.is_eof() {
-            format!("is cut short after {} bytes; copy it again, or repeat the run", json.len())
-        } else {
-            no_results(&format!("it is not JSON: {error}"))
+    Ok(match parse::<IgnoredAny>(file) {
+        Err(error) if error.is_eof() => {
+            let length = file.metadata()?.len();
+            format!("is cut short after {length} bytes; copy it again, or repeat the run")
         }
-    })?;
-    match serde_json::from_str::<Header>(json).map(|header| header.schema_version) {
-        Err(_) => Err(no_results("it has no schemaVersion")),
-        Ok(version) if version > SCHEMA_VERSION.into() => Err(format!(
-            "has schemaVersion {version}, and this kubesem reads up to {SCHEMA_VERSION}; \
-             use a newer kubesem"
-        )),
-        Ok(_) => serde_json::from_str(json).map_err(|error| {
-            no_results(&error.to_string().replace("recursion limit", "the limit of 128 levels is"))
-        }),
-    }
+        Err(error) => no_results(&format!("it is not JSON: {error}")),
+        Ok(_) => match parse::<Header>(file).map(|header| header.schema_version) {
+            Err(_) => no_results("it has no schemaVersion"),
+            Ok(version) if version > SCHEMA_VERSION.into() => too_new(version),
+            Ok(_) => no_results(
+                &first_error.to_string().replace("recursion limit", "the limit of 128 levels is"),
+            ),
+        },
+    })
+}
+
+fn too_new(version: u64) -> String {
+    format!(
+        "has schemaVersion {version}, and this kubesem reads up to {SCHEMA_VERSION}; \
+         use a newer kubesem"
+    )
 }
 
 /// Reads checks one at a time, and packs each before the next is built.
@@ -76,7 +94,7 @@ impl<'de> Visitor<'de> for Checks {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let (mut checks, mut total_weight) = (Vec::new(), 0);
+        let (spool, mut checks, mut total_weight) = (Spool::default(), Vec::new(), 0);
         while let Some(text) = list.next_element::<Box<RawValue>>()? {
             if has_more_values(text.get().as_bytes(), MOST_VALUES_OF_A_CHECK) {
                 let limit = format!("the limit of {MOST_VALUES_OF_A_CHECK} values");
@@ -88,7 +106,7 @@ impl<'de> Visitor<'de> for Checks {
                 let limit = format!("the limit of {} MiB of memory", MEMORY_FOR_ANSWERS >> 20);
                 return Err(A::Error::custom(format!("its answers are beyond {limit}")));
             }
-            checks.push(check.packed());
+            checks.push(check.packed(&spool));
         }
         Ok(checks)
     }
@@ -119,7 +137,7 @@ mod tests {
     #[test]
     fn nothing_in_a_file_of_version_1_is_passed_over() {
         let stored = include_str!("../../../tests/stored/results-1.json");
-        let again = serde_json::to_value(parse(stored).unwrap()).unwrap();
+        let again = serde_json::to_value(serde_json::from_str::<Results>(stored).unwrap()).unwrap();
         let changes = json_patch::diff(&serde_json::from_str(stored).unwrap(), &again).0;
         let losses: Vec<_> =
             changes.iter().filter(|it| !matches!(it, json_patch::PatchOperation::Add(_))).collect();

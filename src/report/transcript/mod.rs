@@ -12,6 +12,7 @@ use super::inline::{inline, summarise};
 use crate::model::{
     Action, CheckResult, Evidence, Expectation, Phase, Request, Response, Step, Verb,
 };
+use crate::system::spool::Spool;
 
 const WIDTH: usize = 200;
 
@@ -24,19 +25,17 @@ pub const LEGEND: &str = "In a transcript, `·` is set-up, `→` a request, `$` 
 pub fn transcript(check: &CheckResult) -> Vec<String> {
     match &check.evidence {
         Evidence::Steps(steps) => render(check, steps),
-        Evidence::Packed { transcript, .. } => {
-            transcript.get_or_init(|| render(check, &check.evidence.steps())).clone()
-        }
+        Evidence::Packed(packed) => packed.transcript(|| render(check, &check.evidence.steps())),
     }
 }
 
 /// Packs a result, with the transcript that is cheapest to make while its steps are at hand.
-pub fn pack(check: CheckResult) -> CheckResult {
-    let (lines, packed) = (transcript(&check), check.packed());
-    if let Evidence::Packed { transcript, .. } = &packed.evidence {
-        _ = transcript.set(lines);
+pub fn pack(check: CheckResult, spool: &Spool) -> CheckResult {
+    let (lines, check) = (transcript(&check), check.packed(spool));
+    if let Evidence::Packed(packed) = &check.evidence {
+        packed.transcript(|| lines);
     }
-    packed
+    check
 }
 
 fn render(check: &CheckResult, evidence: &[Step]) -> Vec<String> {

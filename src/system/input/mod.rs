@@ -5,14 +5,18 @@ pub mod yaml;
 
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read, Seek as _, Write as _};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::pipe::Pipe;
+use super::spool;
 use super::usage::usage;
+
+const NOT_UTF8: &str = "this is not UTF-8; save it as that";
+const CHUNK_BYTES: u64 = 1 << 16;
 
 /// A sort of input file, and the most that is read of one.
 #[derive(Clone, Copy)]
@@ -40,8 +44,35 @@ pub fn text(path: &Path, limit: Limit) -> Result<String> {
     open(path, limit)?.read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
     String::from_utf8(bytes).map_err(|error| {
         let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
-        fault(path, line, "this is not UTF-8; save it as that")
+        fault(path, line, NOT_UTF8)
     })
+}
+
+/// Like [`text`], in a temporary file: for what is too large to hold, and is read more than once.
+pub fn copy(path: &Path, limit: Limit) -> Result<File> {
+    let no_room = |error| anyhow!("cannot copy {}: {}", path.display(), spool::no_room(&error));
+    let mut source = open(path, limit)?;
+    let (mut copy, mut chunk) = (tempfile::tempfile().map_err(no_room)?, Vec::new());
+    loop {
+        let read = source.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk);
+        let is_last = (read.map_err(|error| unreadable(path, &error))? as u64) < CHUNK_BYTES;
+        let flaw = str::from_utf8(&chunk).err();
+        let valid = flaw.map_or(chunk.len(), |flaw| flaw.valid_up_to());
+        copy.write_all(chunk.drain(..valid).as_slice()).map_err(no_room)?;
+        // A character that is only cut off stays in the chunk, for the next read to complete.
+        if flaw.is_some_and(|flaw| is_last || flaw.error_len().is_some()) {
+            return Err(fault(path, last_line(&copy)?, NOT_UTF8));
+        }
+        if is_last {
+            copy.rewind()?;
+            return Ok(copy);
+        }
+    }
+}
+
+fn last_line(mut file: &File) -> io::Result<usize> {
+    file.rewind()?;
+    BufReader::new(file).bytes().try_fold(1, |line, byte| Ok(line + usize::from(byte? == b'\n')))
 }
 
 /// A file or a pipe as a stream, for what is too large to hold as text.
@@ -96,10 +127,16 @@ impl Read for Bounded {
 mod tests {
     use super::*;
 
+    /// What both [`text`] and [`copy`] make of a file.
     fn read(bytes: Vec<u8>) -> Result<String, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, bytes).unwrap();
-        text(file.path(), Limit { of: "a test", mebibytes: 1 }).map_err(|error| error.to_string())
+        let limit = Limit { of: "a test", mebibytes: 1 };
+        let copied = copy(file.path(), limit).map(|copy| io::read_to_string(copy).unwrap());
+        let [text, copied] =
+            [text(file.path(), limit), copied].map(|it| it.map_err(|error| error.to_string()));
+        assert_eq!(text, copied);
+        text
     }
 
     #[test]
@@ -119,5 +156,7 @@ mod tests {
         for bytes in [&b"a\nb\ncaf\xe9"[..], b"\xef\xbb\xbfa\nb\ncaf\xe9"] {
             assert!(read(bytes.into()).unwrap_err().contains(":3: this is not UTF-8"));
         }
+        let long = ["é\n".repeat(50_000).as_bytes(), b"\xe9", &[b'\n'; 100_000]].concat();
+        assert!(read(long).unwrap_err().contains(":50001: this is not UTF-8"));
     }
 }
