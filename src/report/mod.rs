@@ -17,6 +17,7 @@ mod stress;
 mod transcript;
 mod wrong_answer;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -54,9 +55,9 @@ pub fn write_all(results: &Results, folder: &Path) -> Result<PathBuf> {
 pub fn write_reports(results: &Results, folder: &Path) -> Result<PathBuf> {
     let [as_markdown, as_html, as_junit] = REPORTS.map(|name| folder.join(name));
     files::create_folder(folder)?;
-    files::write(&as_markdown, markdown::Report(results).to_string())?;
-    files::write(&as_html, html::run(results)?)?;
-    files::write(&as_junit, junit::xml(results)?)?;
+    write_page(&as_markdown, markdown::Report(results))?;
+    files::write_with(&as_html, |file| html::run(results, file))?;
+    files::write_with(&as_junit, |file| junit::write(results, file))?;
     Ok(as_markdown)
 }
 
@@ -69,9 +70,8 @@ pub fn write_matrix(
     let matrix = Matrix::new(runs, not_run);
     let [as_markdown, as_html] = MATRIX_PAGES.map(|name| folder.join(name));
     files::create_folder(folder)?;
-    let page = markdown::MatrixPage { matrix: &matrix, has_neighbours: false };
-    files::write(&as_markdown, page.to_string())?;
-    files::write(&as_html, html::matrix(&matrix)?)?;
+    write_page(&as_markdown, markdown::MatrixPage { matrix: &matrix, has_neighbours: false })?;
+    files::write_with(&as_html, |file| html::matrix(&matrix, file))?;
     Ok(as_markdown)
 }
 
@@ -81,21 +81,26 @@ pub fn write_reference(runs: &[Results], outlines: &[Outline], folder: &Path) ->
     let reference = Reference::of(&matrix.comparison)?;
     files::create_folder(&folder.join(markdown::SUITES_FOLDER))?;
     files::write(&folder.join("reference.json"), serde_json::to_string_pretty(&reference)? + "\n")?;
-    markdown::reference_pages(&matrix, outlines)
-        .into_iter()
-        .try_for_each(|(name, page)| files::write(&folder.join(name), page))?;
+    markdown::reference_pages(&matrix, outlines, |name, page| {
+        write_page(&folder.join(name), page)
+    })?;
     Ok(folder.join(MATRIX_PAGES[0]))
 }
 
 pub fn write_selftest(results: &selftest::SelftestResults, folder: &Path) -> Result<PathBuf> {
     let page = folder.join(SELFTEST_PAGE);
-    files::write(&page, markdown::SelftestPage(results).to_string()).map(|()| page)
+    write_page(&page, markdown::SelftestPage(results)).map(|()| page)
 }
 
 pub fn write_stress(results: &StressResults, folder: &Path) -> Result<PathBuf> {
     let [json, page] = STRESS_FILES.map(|name| folder.join(name));
     files::write(&json, serde_json::to_string_pretty(results)? + "\n")?;
     files::write(&page, html::stress(results)?).map(|()| page)
+}
+
+/// A page grows with the evidence, so it is never whole in memory.
+fn write_page(path: &Path, page: impl Display) -> Result<()> {
+    files::write_with(path, |file| write!(file, "{page}"))
 }
 
 /// Text that may have come from a server, made safe to print on one line.

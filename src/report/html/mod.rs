@@ -4,7 +4,8 @@ mod card;
 mod timeline;
 
 use std::collections::BTreeSet;
-use std::slice;
+use std::fmt::{self, Formatter};
+use std::{io, slice};
 
 use anyhow::Result;
 use askama::Template;
@@ -49,29 +50,38 @@ struct StressPage<'a> {
 pub fn stress(results: &StressResults) -> Result<String> {
     let lead = format!("{}. The seed was {}.", results.tally(), results.seed);
     let title = format!("kubesem stress: {}", results.target);
-    render(&StressPage { title, lead, caveats: results.caveats(), results })
+    let page = StressPage { title, lead, caveats: results.caveats(), results };
+    Ok(printable(&page.render()?) + "\n")
 }
 
-pub fn run(results: &Results) -> Result<String> {
+pub fn run(results: &Results, file: &mut dyn io::Write) -> io::Result<()> {
     let title = format!("kubesem report: {}", results.target.title());
     let lead = format!("{} in {}.", results.tally(), seconds(results.duration_ms));
     let matrix = &Matrix::new(slice::from_ref(results), &[]);
     let (caveats, causes) = (matrix.caveats(), results.causes());
-    render(&Page { title, lead, caveats, matrix, is_one_run: true, causes })
+    Page { title, lead, caveats, matrix, is_one_run: true, causes }.write(file)
 }
 
-pub(super) fn matrix(matrix: &Matrix) -> Result<String> {
+pub(super) fn matrix(matrix: &Matrix, file: &mut dyn io::Write) -> io::Result<()> {
     let title = format!("What differs: {}", matrix.comparison.title());
     let (lead, caveats) = (matrix.lead(), matrix.caveats());
-    render(&Page { title, lead, caveats, matrix, is_one_run: false, causes: Vec::new() })
+    Page { title, lead, caveats, matrix, is_one_run: false, causes: Vec::new() }.write(file)
 }
 
-fn render(page: &impl Template) -> Result<String> {
-    // The template escapes markup, and leaves control characters alone.
-    Ok(printable(&page.render()?) + "\n")
+/// A template escapes markup, and leaves control characters alone. This spells them out.
+struct Printable<'a, 'b>(&'a mut Formatter<'b>);
+
+impl fmt::Write for Printable<'_, '_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.write_str(&printable(text))
+    }
 }
 
 impl<'a> Page<'a> {
+    fn write(&self, file: &mut dyn io::Write) -> io::Result<()> {
+        writeln!(file, "{}", fmt::from_fn(|f| Ok(self.render_into(&mut Printable(f))?)))
+    }
+
     fn suites(&self) -> Vec<(&'a str, Vec<Card<'a>>)> {
         let cards =
             |rules: Vec<_>| rules.into_iter().map(|it| Card::new(self.matrix, it)).collect();

@@ -2,8 +2,9 @@
 //!
 //! Nothing here may read a time, a run's id or a reply, or new runs would give other bytes.
 
-use std::fmt::{self, Formatter};
+use std::fmt::{self, Display, Formatter, Write as _};
 
+use anyhow::Result;
 use indexmap::IndexSet;
 use strum::IntoEnumIterator as _;
 
@@ -26,22 +27,41 @@ const LEGEND: &str = "In a transcript, `·` is set-up, `→` a request and `$` a
     `✓` are what the check expected and got, and `✗` what it did not get. What is new on every \
     run is a placeholder, such as `<version>`. For whole replies, run the check.";
 
-/// Each page, by its path.
-pub fn reference_pages(matrix: &Matrix, outlines: &[Outline]) -> Vec<(String, String)> {
-    let mut pages = vec![
-        ("matrix.md".to_owned(), MatrixPage { matrix, has_neighbours: true }.to_string()),
-        (COVERAGE_PAGE.to_owned(), CoveragePage::new(matrix, outlines).to_string()),
-    ];
+/// Gives each page to `write`, with its path.
+pub fn reference_pages(
+    matrix: &Matrix,
+    outlines: &[Outline],
+    write: impl Fn(&str, &dyn Display) -> Result<()>,
+) -> Result<()> {
+    let page = |path: &str, body: &dyn Display| {
+        write(path, &format_args!("{GENERATED}\n{}\n", trim_end(body)))
+    };
+    page("matrix.md", &MatrixPage { matrix, has_neighbours: true })?;
+    page(COVERAGE_PAGE, &CoveragePage::new(matrix, outlines))?;
     for (column, server) in matrix.comparison.servers.iter().enumerate() {
-        let page = fmt::from_fn(|f| release(f, matrix, column));
-        pages.push((release_page(server), page.to_string()));
+        page(&release_page(server), &fmt::from_fn(|f| release(f, matrix, column)))?;
     }
     for (name, rules) in matrix.comparison.suites() {
-        let page = fmt::from_fn(|f| suite(f, matrix, name, &rules));
-        pages.push((suite_page(name), page.to_string()));
+        page(&suite_page(name), &fmt::from_fn(|f| suite(f, matrix, name, &rules)))?;
     }
-    pages.iter_mut().for_each(|(_, page)| *page = format!("{GENERATED}\n{}\n", page.trim_end()));
-    pages
+    Ok(())
+}
+
+/// Like [`str::trim_end`], for text that is never whole in memory.
+fn trim_end(text: impl Display) -> impl Display {
+    struct Trimmer<'a, 'b> {
+        out: &'a mut Formatter<'b>,
+        /// White space, which is written only if something else follows.
+        held: String,
+    }
+    impl fmt::Write for Trimmer<'_, '_> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.held.push_str(text);
+            let end = self.held.trim_end().len();
+            self.out.write_str(self.held.drain(..end).as_str())
+        }
+    }
+    fmt::from_fn(move |out| write!(Trimmer { out, held: String::new() }, "{text}"))
 }
 
 pub fn release_page(server: &Server) -> String {
@@ -142,4 +162,16 @@ fn observations(f: &mut Formatter<'_>, matrix: &Matrix, rule: &Rule) -> fmt::Res
         writeln!(f, "- {} {}", line(&rule.question(name)), answers.join("; "))?;
     }
     if names.is_empty() { Ok(()) } else { writeln!(f) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_white_space_at_the_very_end_is_trimmed() {
+        let pieces = [" a\n", "\n", "", " é \n", "\n"];
+        let text = fmt::from_fn(|f| pieces.iter().try_for_each(|piece| f.write_str(piece)));
+        assert_eq!(trim_end(text).to_string(), " a\n\n é");
+    }
 }
