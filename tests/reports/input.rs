@@ -13,11 +13,13 @@ fn a_file_that_cannot_be_used_gets_one_line_and_status_2() {
     newer["schemaVersion"] = json!(99);
     let mut dense = new();
     check(&mut dense, PLAIN)["observations"] = json!({"zeros": vec![0; 1_000_000]});
-    let cases: [(&[u8], _); 7] = [
+    let cases: [(&[u8], _); 9] = [
         (&dense.to_string().into_bytes(), "beyond the limit of 1000000 values"),
         (&whole.as_bytes()[..whole.len() / 2], "is cut short"),
         (b"", "is cut short"),
         (&newer.to_string().into_bytes(), "use a newer kubesem"),
+        (br#"{"checks": 7, "schemaVersion": 2}"#, "use a newer kubesem"),
+        (b"{\n\"caf\xe9\": 1}", "bad.json:2: this is not UTF-8"),
         (b"# a report", "is not a results file (it is not JSON"),
         (b"[1, 2]", "is not a results file (it has no schemaVersion"),
         (br#"{"schemaVersion": 1}"#, "is not a results file (missing field"),

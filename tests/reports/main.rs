@@ -11,5 +11,6 @@ mod formats;
 mod hostile;
 mod input;
 mod matrix;
+mod memory;
 mod stored;
 mod support;

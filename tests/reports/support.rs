@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const KUBESEM: &str = env!("CARGO_BIN_EXE_kubesem");
+pub const KUBESEM: &str = env!("CARGO_BIN_EXE_kubesem");
 
 /// Enough for a known bug, a skip, warnings, observations, a watch, a race, etcd and a controller.
 const CHECKS: &[&str] = &[
@@ -82,6 +82,17 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code().unwrap(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
 impl Desk {
     pub fn with(runs: &[Value]) -> Self {
         let desk = Self(TempDir::new().unwrap());
@@ -99,15 +110,14 @@ impl Desk {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub fn kubesem(&self, arguments: &str) -> Output {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(KUBESEM);
         command.args(arguments.split(' ')).current_dir(&self.0).env("NO_COLOR", "1");
-        let output = command.output().unwrap();
-        Output {
-            code: output.status.code().unwrap(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        command
+    }
+
+    pub fn kubesem(&self, arguments: &str) -> Output {
+        Output::of(&mut self.command(arguments))
     }
 
     #[track_caller]
