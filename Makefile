@@ -69,7 +69,7 @@ selftest-offline: ## The same for the checks that need kind, with images built f
 	@$(BUILD) && set -x && $(OFFLINE) "$$kubesem" selftest $(OFFLINE_KIND) $(or $(ARGS),$(NEED_KIND))
 
 bench: ## Measure the release build; ARGS chooses among the parts in docs/performance.md
-	$(CARGO) bench --bench run --bench reports --bench stress -- $(ARGS)
+	$(CARGO) bench --bench run --bench guest --bench reports --bench stress -- $(ARGS)
 
 flakes: ## Repeat the default run 50 times, or as ARGS says ('1.34:5:busy'), and compare (needs jq)
 	@$(BUILD) && scripts/flakes.sh "$$kubesem" reports/latest/flakes $(or $(ARGS),$(FLAKE_SERIES))
