@@ -56,7 +56,7 @@ impl fmt::Display for Plan<'_> {
                 return kinds(f, Level::Namespace, true, |_| true);
             }
             None => {
-                writeln!(f, "  a namespace for the run and for each check, and in those at most:")?
+                writeln!(f, "  namespaces that the checks take turns in, and in those at most:")?
             }
         }
         let disruptive: Vec<_> = admitted.iter().filter(|check| check.disruptive).collect();

@@ -21,7 +21,7 @@ use crate::target::{Access, KindCluster, Ownership};
 
 /// These flags make controllers act sooner, and change nothing else.
 const CONTROLLER_MANAGER_FLAGS: &[&str] = &[
-    // At the default rate, every check would queue behind the others' new namespaces.
+    // At the default rate, every check would queue behind the others' work for controllers.
     "--kube-api-qps=1000",
     "--kube-api-burst=2000",
     // A claim that just misses its volume waits for the next round, by default 15 s.

@@ -21,6 +21,7 @@ mod kind;
 mod kubeconfigs;
 mod lifetime;
 mod matrix;
+mod namespaces;
 mod open_files;
 mod out_folder;
 mod output;

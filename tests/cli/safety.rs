@@ -12,16 +12,15 @@ fn run_with_everything(cluster: &Audited, user: &User, arguments: &str) -> Finis
     run.args(cluster.etcd_flags()).start().exits_after_long(0)
 }
 
-/// Returns the id of the run.
 #[track_caller]
-fn assert_did_no_harm(cluster: &Audited, user: &User, run: &Finished) -> String {
+fn assert_did_no_harm(cluster: &Audited, user: &User, run: &Finished) {
     let results = user.sandbox.results();
     let id = results["runId"].as_str().unwrap();
+    assert_eq!(cluster.traces_of(id), [""; 0]);
     run.never_says("could not remove").never_says("Needs the permission");
     user.assert_no_secret_came_out(run);
     cluster.assert_is_unharmed_by(user, &[id]);
     user.sandbox.assert_nothing_is_left();
-    id.to_owned()
 }
 
 #[test]
@@ -31,7 +30,9 @@ fn a_full_run_needs_only_the_printed_role_and_leaves_no_mark() {
 
     let run = run_with_everything(&cluster, &user, "");
 
-    cluster.assert_the_rest_will_go(&assert_did_no_harm(&cluster, &user, &run));
+    assert_did_no_harm(&cluster, &user, &run);
+    let made = cluster.namespaces_made();
+    assert!((1..=200).contains(&made), "the run made {made} namespaces");
 }
 
 #[test]
@@ -46,7 +47,7 @@ fn so_do_the_disruptive_checks() {
 
     let run = run_with_everything(&cluster, &user, &format!("--disruptive {disruptive}"));
 
-    cluster.wait_until_gone(&assert_did_no_harm(&cluster, &user, &run));
+    assert_did_no_harm(&cluster, &user, &run);
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn an_interrupted_run_cleans_up_too() {
 
     run.signal(Signal::INT);
 
-    cluster.wait_until_gone(&assert_did_no_harm(&cluster, &user, &run.exits(130)));
+    assert_did_no_harm(&cluster, &user, &run.exits(130));
 }
 
 #[test]

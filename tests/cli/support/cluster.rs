@@ -96,6 +96,10 @@ impl Cluster {
         self.home.processes().into_iter().find(|program| program.ends_with(name)).unwrap()
     }
 
+    pub fn kill(&self, component: &str) {
+        self.home.kill(&self.home.path("cache/clusters/dev"), component);
+    }
+
     /// The content of a file in the cluster's folder, such as `admin.key`.
     pub fn file(&self, name: &str) -> String {
         fs::read_to_string(Path::new(self.access("/kubeconfig")).with_file_name(name)).unwrap()

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, CommandExt as _, Finished, Sandbox, wait_for};
+use super::{Cluster, CommandExt as _, Finished, Sandbox};
 
 /// What the planted objects hold, and no output may.
 const PRIVATE: &str = "private-matter";
@@ -64,10 +64,9 @@ impl Audited {
     #[track_caller]
     pub fn assert_is_unharmed_by(&self, user: &User, runs: &[&str]) {
         assert_eq!(self.planted_now(), self.planted);
-        let log = self.files.read("audit");
-        let events = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         let name = format!("system:serviceaccount:default:{}", user.name);
-        let writes: Vec<_> = events.filter(|event| event["user"]["username"] == name).collect();
+        let mut writes = self.writes();
+        writes.retain(|write| write["user"]["username"] == name);
         assert!(!writes.is_empty(), "the audit log has no write by {name}");
         for write in writes {
             let object = &write["objectRef"];
@@ -89,38 +88,18 @@ impl Audited {
             .collect()
     }
 
-    /// A run does not wait for its namespaces to finish terminating.
-    #[track_caller]
-    pub fn wait_until_gone(&self, run: &str) {
-        let count = || self.kubectl("get namespaces,crds --output name").matches(run).count();
-        let mut left = count();
-        while left > 0 {
-            left = wait_for("a namespace to go", || Some(count()).filter(|now| *now < left));
-        }
-        assert_eq!(self.traces_of(run), [""; 0]);
+    /// How many namespaces the users have made.
+    pub fn namespaces_made(&self) -> usize {
+        let is_one = |write: &Value| {
+            write["verb"] == "create"
+                && write["requestURI"] == "/api/v1/namespaces"
+                && write["responseStatus"]["code"] == 201
+        };
+        self.writes().into_iter().filter(is_one).count()
     }
 
-    /// All that is left of `run` is namespaces that are terminating, with nothing in them that
-    /// could hold them up. Kubernetes takes ten minutes to empty those of a full run.
-    #[track_caller]
-    pub fn assert_the_rest_will_go(&self, run: &str) {
-        wait_for("the CRDs to go", || {
-            (!self.kubectl("get crds --output name").contains(run)).then_some(())
-        });
-        let all = format!("get {} --all-namespaces --output json", self.kinds());
-        let all: Value = serde_json::from_str(&self.kubectl(&all)).unwrap();
-        let is_of_the_run = |it: &&Value| it["metadata"].to_string().contains(run);
-        for object in all["items"].as_array().unwrap().iter().filter(is_of_the_run) {
-            let (kind, metadata) = (&object["kind"], &object["metadata"]);
-            let is_going = if kind == "Namespace" {
-                let mut holders = object["spec"]["finalizers"].as_array().into_iter().flatten();
-                metadata["deletionTimestamp"].is_string() && holders.all(|it| it == "kubernetes")
-            } else {
-                let is_inside = metadata["namespace"].as_str().is_some_and(|it| it.contains(run));
-                (is_inside && object["spec"]["nodeName"].is_null()) || kind == "Event"
-            };
-            assert!(is_going && metadata["finalizers"].is_null(), "this may stay: {object}");
-        }
+    fn writes(&self) -> Vec<Value> {
+        self.files.read("audit").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     fn kinds(&self) -> String {
