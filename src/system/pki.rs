@@ -5,12 +5,16 @@ use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
     KeyPair, KeyUsagePurpose,
 };
+use rustls::NamedGroup;
 use rustls::crypto::CryptoProvider;
 
 /// The cryptography behind every TLS connection.
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
 pub fn tls_provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
+    let mut provider = rustls::crypto::ring::default_provider();
+    // The first is the one offered, and a watch takes a connection of its own. P-384 is slow.
+    provider.kx_groups.sort_by_key(|group| group.name() == NamedGroup::secp384r1);
+    provider
 }
 
 /// Go is slow with rcgen's default curve, P-384.
