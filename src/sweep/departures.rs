@@ -59,6 +59,11 @@ impl<'a> Departures<'a> {
             self.going.extend(next);
             self.look().await?;
         }
+        if !self.are_all_going() {
+            // What stood in the way of a delete may have passed.
+            advance_removal(self.client, &self.going, Duration::ZERO).await?;
+            self.look().await?;
+        }
         Ok(())
     }
 

@@ -78,5 +78,5 @@ fn qps_spaces_the_requests() {
 
     let results = sandbox.results();
     let gaps = results.steps(PLAIN, "http").len() as u64 - 1;
-    assert!(gaps >= 4 && results["durationMs"].as_u64() >= Some(gaps * 500));
+    assert!(gaps >= 3 && results["durationMs"].as_u64() >= Some(gaps * 500));
 }

@@ -52,11 +52,11 @@ impl Context {
     ) -> Verdict {
         // A shared one may be there from a check that gave up waiting for it.
         self.post(manifest).await?.status().is(one_of([200, 201, 202, 409]))?;
-        self.in_turn(self.wait_until_served(resource, crd)).await?;
+        // This comes first, so that the server's informer has seen it by the first create.
         if self.target.is_ours() {
             self.backdate(&manifest.address).await?;
         }
-        Ok(())
+        self.in_turn(self.wait_until_served(resource, crd)).await
     }
 
     /// Set-up: replaces the versions of a CRD, and waits until the server goes by the new ones.
