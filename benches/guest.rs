@@ -17,11 +17,6 @@ use self::support::{KUBESEM, earlier_build, is_wanted};
 /// How long a neighbour waits for a namespace to go.
 const PATIENCE: &str = "--timeout=60s";
 
-/// The kinds that a run makes outside its namespaces, and those themselves.
-const CLUSTER_WIDE: &str = "namespaces,crds,clusterroles,clusterrolebindings,persistentvolumes,\
-    mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,\
-    validatingadmissionpolicybindings";
-
 fn main() -> Result<()> {
     if !is_wanted("guest") {
         return Ok(());
@@ -50,7 +45,7 @@ fn visit(build: &str, kubesem: &Path) -> Result<()> {
     let (during, ending) = std::thread::scope(|scope| {
         let ending = scope.spawn(|| {
             let passed = run.0.wait()?.success();
-            anyhow::Ok((passed, started.elapsed().as_secs_f64(), cluster.names(CLUSTER_WIDE)?))
+            anyhow::Ok((passed, started.elapsed().as_secs_f64(), cluster.cluster_wide_names()?))
         });
         let during = std::iter::from_fn(|| (!ending.is_finished()).then(neighbour));
         (during.collect::<Result<Vec<_>>>(), ending.join())
@@ -125,7 +120,9 @@ impl Cluster {
         Ok(kubectl)
     }
 
-    fn names(&self, kinds: &str) -> Result<String> {
+    fn cluster_wide_names(&self) -> Result<String> {
+        let kinds = "api-resources --namespaced=false --verbs=delete --output=name";
+        let kinds = output(&mut self.kubectl(kinds)?)?.trim().replace('\n', ",");
         output(&mut self.kubectl(&format!("get {kinds} --output=name"))?)
     }
 

@@ -81,8 +81,11 @@ fn main() -> Result<()> {
         let times: Vec<_> = (0..21).map(|_| seconds_for(command)).collect::<Result<_>>()?;
         println!("| `{command}` | {:.0} ms | 50 ms |", median(times) * 1000.0);
     }
-    if let Some(earlier) = earlier_build().filter(|_| is_wanted("earlier")) {
-        compare_with(&earlier, folder.path())?;
+    if is_wanted("earlier") {
+        match earlier_build() {
+            Some(earlier) => compare_with(&earlier, folder.path())?,
+            None => println!("| Beside an earlier build | not measured: set KUBESEM_EARLIER | |"),
+        }
     }
     if is_wanted("shuffled") {
         let mut flakes = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/flakes.sh"));

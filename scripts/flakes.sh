@@ -59,13 +59,13 @@ runs=0 flakes=0
 for series; do
     IFS=: read -r release count busy <<<"$series"
     [[ ! $busy ]] || start_loops
-    for number in $(seq "$count"); do
+    for _ in $(seq "$count"); do
         run=$out/run-$((++runs))
         if is_steady "$release" "$run" "$runs"; then
-            echo "$series, run $number: $(tail -n 1 "$run/stdout")"
+            echo "$series, run $runs: $(tail -n 1 "$run/stdout")"
             rm -r "$run"
         else
-            echo "$series, run $number: went wrong or differs; see $run"
+            echo "$series, run $runs: went wrong or differs; see $run"
             flakes=$((flakes + 1))
         fi
     done

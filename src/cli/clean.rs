@@ -118,7 +118,7 @@ async fn dead_runs(
         match liveness {
             Liveness::Dead => drop(dead.insert(run.clone())),
             Liveness::Alive => terminal::status("Leaving", format!("run {run}: it is still going")),
-            // A run that has ended in order does not wait for its namespaces to go.
+            // A run that ends in order may stop waiting before its namespaces have gone.
             Liveness::Unknown(_) if listing.is_all_terminating(run) => {
                 terminal::status("Leaving", format!("run {run}: all of it is being deleted"));
             }

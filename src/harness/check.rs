@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::api::Crd;
+use super::pool::Loan;
 use super::sample::SampleKind;
 use super::{Context, Kind, KnownBug, Pending, Terms, Verdict};
 use crate::model::{Basis, Capability, CheckId, Releases};
@@ -35,7 +36,7 @@ pub struct Check {
     pub releases: Option<Releases>,
     pub slow: bool,
     pub disruptive: bool,
-    pub keeps_its_namespace: bool,
+    pub loan: Loan,
     /// The CRDs that the garbage collector must know.
     pub collected: Vec<Crd>,
     pub code: Option<Code>,
@@ -63,7 +64,7 @@ impl Draft {
             releases: None,
             slow: false,
             disruptive: false,
-            keeps_its_namespace: false,
+            loan: Loan::One,
             collected: Vec::new(),
             code: None,
             kind: None,
@@ -138,7 +139,12 @@ impl Check {
     /// the namespace itself, has a controller write there, or creates Endpoints, which a controller
     /// deletes by name some time after an earlier check's Service.
     pub fn keeps_its_namespace(self) -> Self {
-        Self { keeps_its_namespace: true, ..self }
+        Self { loan: Loan::ForGood, ..self }
+    }
+
+    /// The check calls [`Context::another_namespace`].
+    pub fn in_two_namespaces(self) -> Self {
+        Self { loan: Loan::Pair, ..self }
     }
 
     /// The garbage collector must know the kind that `crd` defines: see

@@ -80,7 +80,7 @@ impl Context {
             if object.resource.namespaced { self.namespace_of(object) } else { &object.name };
         ensure!(
             name.starts_with(&self.scope.prefix)
-                || self.whole_scope().has_borrowed(name)
+                || self.scope.has_borrowed(name)
                 || name.ends_with(&self.scope.group)
                 || object.resource.group == self.scope.group
                 // That takes only what was claimed before, perhaps for the whole run.

@@ -1,6 +1,6 @@
 //! All that a check can see of the world.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::api::{Crd, SharedCrds};
 use super::cleanup::Leftovers;
-use super::pool::{NamespacePool, Traces};
+use super::pool::{Loan, NamespacePool, Traces};
 use super::sample::ReadyKinds;
 use super::webhook::Trials;
 use super::workload::SharedWorkload;
@@ -34,7 +34,7 @@ pub struct Context {
     pub(crate) journal: Journal,
     pub(crate) cleanup: CleanupList,
     pub(super) traces: Traces,
-    pub(super) second_namespace: Arc<OnceLock<String>>,
+    pub(super) loan: Loan,
     pub(crate) shared: Arc<Shared>,
     /// What a generic rule is being tried on.
     pub(crate) kind: Option<Arc<dyn Kind>>,
@@ -76,7 +76,7 @@ impl Context {
             journal: Journal::default(),
             cleanup: shared.cleanup.clone(),
             traces: Traces::default(),
-            second_namespace: Arc::default(),
+            loan: Loan::ForGood,
             shared: Arc::new(shared),
             kind: None,
             terms: Terms::default(),
@@ -95,7 +95,7 @@ impl Context {
             journal,
             cleanup: CleanupList::default(),
             traces: Traces::default(),
-            second_namespace: Arc::default(),
+            loan: check.loan,
             shared: Arc::clone(&self.shared),
             kind: check.kind.clone(),
             terms: check.terms(),

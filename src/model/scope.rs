@@ -17,15 +17,12 @@ pub const DOMAIN: &str = "kubesem.test";
 pub struct Scope {
     pub run: String,
     /// The start of the name of anything cluster-wide that the check creates, and the value of its
-    /// [`CHECK_LABEL`]. Results may leave it out if it is the namespace.
+    /// [`CHECK_LABEL`]. It is empty if the results have none: then the namespace served as that.
     #[serde(default)]
     pub prefix: String,
     /// The namespace that the check has to itself while it runs. It is named after the prefix of
     /// the first check that had it.
     pub namespace: String,
-    /// One more of those, if the check asked for it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub second_namespace: Option<String>,
     /// The API group of the check's custom resources.
     pub group: String,
 }
@@ -39,7 +36,6 @@ impl Scope {
             run: run.to_owned(),
             namespace: prefix.clone(),
             prefix,
-            second_namespace: None,
             group: format!("{run}-{number:04}.{DOMAIN}"),
         }
     }
@@ -48,15 +44,15 @@ impl Scope {
         self.namespace == self.prefix
     }
 
-    /// The name for a new second namespace. It sorts after every first one, so that lists across
-    /// the two have one order, whichever two they are.
-    pub fn new_second_namespace(&self) -> String {
-        self.prefix.replacen(&self.run, &format!("{}-other", self.run), 1)
+    /// It is lent along with the first. Its name starts with that of the first, which a careless
+    /// search by key prefix would mix up.
+    pub fn second_namespace(&self) -> String {
+        format!("{}-other", self.namespace)
     }
 
     /// Whether `namespace` is one that the run has lent to this check.
     pub fn has_borrowed(&self, namespace: &str) -> bool {
-        namespace == self.namespace || self.second_namespace.as_deref() == Some(namespace)
+        namespace == self.namespace || namespace == self.second_namespace()
     }
 
     /// Whether `name`, that of a namespace or a [`CHECK_LABEL`], is another check's of this run.

@@ -104,14 +104,9 @@ impl<'a> Normaliser<'a> {
     /// Replaces only the check's namespaces, prefix and API groups, which needs no evidence.
     pub fn scope_names(scope: Option<&Scope>, text: &str) -> String {
         let Some(scope) = scope else { return text.to_owned() };
-        let names = [
-            (scope.second_namespace.as_deref().unwrap_or_default(), "kubesem-other"),
-            (&scope.namespace, "kubesem"),
-            (&scope.prefix, "kubesem"),
-        ];
         let text = GROUP.replace_all(text, DOMAIN).into_owned();
-        let given = names.into_iter().filter(|(name, _)| !name.is_empty());
-        given.fold(text, |text, (name, plain)| text.replace(name, plain))
+        let names = [&scope.namespace, &scope.prefix].into_iter().filter(|name| !name.is_empty());
+        names.fold(text, |text, name| text.replace(name, "kubesem"))
     }
 
     /// Replaces only the times in `managedFields`, which change if a second ends between two writes.

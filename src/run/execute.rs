@@ -90,12 +90,12 @@ pub async fn execute(
         verdict,
         Some(Ok(()) | Err(Stop::Missed(_) | Stop::Blocked { .. } | Stop::NotApplicable(_)))
     );
-    if ran_its_course && !check.keeps_its_namespace && leftovers.is_empty() {
+    if ran_its_course && leftovers.is_empty() {
         stop.run_until_cancelled(cx.give_back()).await;
     }
 
     let result =
-        conclude(check, verdict?, cx.journal.take(), &cx.whole_scope(), cx.target.release.as_ref());
+        conclude(check, verdict?, cx.journal.take(), &cx.scope, cx.target.release.as_ref());
     Some(Attempt { result: CheckResult { duration_ms, leftovers, cause, ..result }, had_lapsed })
 }
 

@@ -140,11 +140,10 @@ async fn see_off(
     // A cluster that kubesem keeps up has no neighbours, and its user is waiting to run again.
     let waits = !cx.target.is_ours() && marker.is_furnished().await;
     let patience = if waits { sweep::PATIENCE } else { Duration::ZERO };
-    let mut departures = Departures::new(&cx.target.client, patience);
-    // Whoever has interrupted the run may be about to kill it.
-    departures.start(slow_to_go, || stop.is_cancelled()).await?;
-    if staying.is_empty() && departures.are_all_going() {
-        departures.start(marker.remove(&cx.scope.run).await.as_slice(), || true).await?;
+    let mut departures = Departures::new(&cx.target.client, patience, stop);
+    departures.start(slow_to_go).await?;
+    if staying.is_empty() && departures.will_all_disappear() {
+        departures.start(marker.remove(&cx.scope.run).await.as_slice()).await?;
     }
     for object in departures.finish().await? {
         if !staying.iter().any(|known| known.to_string() == object.to_string()) {

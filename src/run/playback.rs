@@ -25,9 +25,6 @@ impl Playback {
         let cx = self.run.for_check(&self.check, self.scope.clone(), Journal::on(tape.clone()));
         let verdict = tokio::spawn(experiment(self.check.clone(), cx.clone())).await?;
         let release = cx.target.release.as_ref();
-        Ok((
-            conclude(&self.check, verdict, cx.journal.take(), &cx.whole_scope(), release),
-            tape.rulings(),
-        ))
+        Ok((conclude(&self.check, verdict, cx.journal.take(), &cx.scope, release), tape.rulings()))
     }
 }

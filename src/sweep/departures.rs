@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use super::{PAUSE, RunObject, advance_removal, reread};
 use crate::system::terminal;
@@ -16,10 +17,15 @@ const NAMESPACES_AT_ONCE: usize = 24;
 /// How often progress is said in a log, where no bar can show it.
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
+/// One failure among hundreds of requests is no reason to leave the rest undeleted.
+const TRIES: usize = 3;
+
 pub struct Departures<'a> {
     client: &'a Client,
     /// Once nothing has gone for this long, the rest is deleted and not waited for.
     patience: Duration,
+    /// The same after this. Whoever interrupts a run may kill it next, before it writes its reports.
+    stop: &'a CancellationToken,
     progressed: Instant,
     /// What has been deleted, and was still there at the last look.
     going: Vec<RunObject>,
@@ -28,26 +34,22 @@ pub struct Departures<'a> {
 }
 
 impl<'a> Departures<'a> {
-    pub fn new(client: &'a Client, patience: Duration) -> Self {
+    pub fn new(client: &'a Client, patience: Duration, stop: &'a CancellationToken) -> Self {
         let template = "{prefix:>10.cyan.bold} [{bar:30}] {pos}/{len} {elapsed}";
         let bar = terminal::bar(template, Some(0)).with_prefix("Removing");
         let progressed = Instant::now();
-        Self { client, patience, progressed, going: Vec::new(), bar, last_said: None }
+        Self { client, patience, stop, progressed, going: Vec::new(), bar, last_said: None }
     }
 
-    /// Deletes those of `objects` that are not going yet. `is_urgent` says when to stop pacing that.
-    pub async fn start(
-        &mut self,
-        objects: &[RunObject],
-        is_urgent: impl Fn() -> bool,
-    ) -> Result<()> {
-        let objects = reread(self.client, objects).await?;
+    /// Deletes those of `objects` that are not going yet.
+    pub async fn start(&mut self, objects: &[RunObject]) -> Result<()> {
+        let objects = persist(|| reread(self.client, objects)).await?;
         self.bar.inc_length(objects.len() as u64);
         let (going, mut waiting): (Vec<_>, Vec<_>) =
             objects.into_iter().partition(|object| object.is_terminating);
         self.going.extend(going);
         while !waiting.is_empty() {
-            let room = match is_urgent() || self.is_stalled() {
+            let room = match self.has_given_up() {
                 true => waiting.len(),
                 false => NAMESPACES_AT_ONCE.saturating_sub(self.on_their_way()).min(waiting.len()),
             };
@@ -55,26 +57,26 @@ impl<'a> Departures<'a> {
                 sleep(PAUSE).await;
             }
             let next = Vec::from_iter(waiting.drain(..room));
-            advance_removal(self.client, &next, Duration::ZERO).await?;
+            self.delete(&next).await?;
             self.going.extend(next);
             self.look().await?;
         }
-        if !self.are_all_going() {
+        if self.on_their_way() < self.going.len() {
             // What stood in the way of a delete may have passed.
-            advance_removal(self.client, &self.going, Duration::ZERO).await?;
+            self.delete(&self.going).await?;
             self.look().await?;
         }
         Ok(())
     }
 
-    /// Whether the server has taken every delete.
-    pub fn are_all_going(&self) -> bool {
-        self.on_their_way() == self.going.len()
+    /// Whether the server has taken every delete, and nobody else holds anything.
+    pub fn will_all_disappear(&self) -> bool {
+        self.going.iter().all(RunObject::will_disappear)
     }
 
     /// Waits for all that is on its way, and returns what is still there.
     pub async fn finish(mut self) -> Result<Vec<RunObject>> {
-        while self.on_their_way() > 0 && !self.is_stalled() {
+        while self.on_their_way() > 0 && !self.has_given_up() {
             sleep(PAUSE).await;
             self.look().await?;
         }
@@ -85,13 +87,17 @@ impl<'a> Departures<'a> {
         self.going.iter().filter(|object| object.is_terminating).count()
     }
 
-    fn is_stalled(&self) -> bool {
-        self.progressed.elapsed() >= self.patience
+    fn has_given_up(&self) -> bool {
+        self.stop.is_cancelled() || self.progressed.elapsed() >= self.patience
+    }
+
+    async fn delete(&self, objects: &[RunObject]) -> Result<()> {
+        persist(|| advance_removal(self.client, objects, Duration::ZERO)).await
     }
 
     async fn look(&mut self) -> Result<()> {
         let before = self.going.len();
-        self.going = reread(self.client, &self.going).await?;
+        self.going = persist(|| reread(self.client, &self.going)).await?;
         if self.going.len() < before {
             self.progressed = Instant::now();
             self.bar.inc((before - self.going.len()) as u64);
@@ -99,11 +105,21 @@ impl<'a> Departures<'a> {
         let is_due = self
             .last_said
             .is_none_or(|said| !terminal::is_live() && said.elapsed() > BETWEEN_LINES);
-        if is_due && self.on_their_way() > 0 && !self.is_stalled() {
+        if is_due && self.on_their_way() > 0 && !self.has_given_up() {
             let left = self.bar.length().unwrap_or_default() - self.bar.position();
             terminal::status("Removing", format!("the run's namespaces and CRDs, {left} to go"));
             self.last_said = Some(Instant::now());
         }
         Ok(())
     }
+}
+
+async fn persist<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+    for _ in 1..TRIES {
+        match attempt().await {
+            Ok(done) => return Ok(done),
+            Err(_) => sleep(PAUSE).await,
+        }
+    }
+    attempt().await
 }

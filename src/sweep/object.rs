@@ -176,7 +176,7 @@ mod tests {
                 format!("widgets.{group}.kubernetes.io"),
                 format!("widgets.{run}-0a1b2c3d.kubesem.test"),
                 namespace,
-                scope.new_second_namespace(),
+                scope.second_namespace(),
             ];
             names.iter().for_each(|name| assert_eq!(run_in(name), Some(&*run), "{name}"));
         }

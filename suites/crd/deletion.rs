@@ -5,7 +5,10 @@ use crate::prelude::*;
 pub fn checks() -> Vec<Check> {
     let checks = [
         check!(takes_the_resource_and_its_objects).documented(sources::CRD_DELETION),
-        check!(leaves_nothing_in_etcd).documented(sources::CRD_DELETION).needs([Etcd]),
+        check!(leaves_nothing_in_etcd)
+            .documented(sources::CRD_DELETION)
+            .needs([Etcd])
+            .in_two_namespaces(),
         check!(waits_for_the_finalizers_of_objects).observed(),
         check!(apply_still_works_meanwhile).observed(),
     ];

@@ -7,7 +7,7 @@ pub fn checks() -> Vec<Check> {
     let documented = |check: Draft| check.documented(sources::OWNERS_AND_DEPENDENTS);
     let checks = [
         documented(check!(owner_in_another_namespace_is_a_dead_owner)).keeps_its_namespace(),
-        documented(check!(cluster_scoped_owner_owns_in_any_namespace)),
+        documented(check!(cluster_scoped_owner_owns_in_any_namespace)).in_two_namespaces(),
         documented(check!(namespaced_owner_cannot_own_the_cluster_scoped)),
     ];
     all_need([Gc], checks)

@@ -9,11 +9,10 @@ pub fn checks() -> Vec<Check> {
         check!(holds_the_live_objects_as_they_are).documented(sources::COLLECTIONS).generic(),
         check!(of_no_policies_has_items).observed().releases(&[">=1.31"]),
         check!(holds_no_other_kind).documented(sources::COLLECTIONS),
-        check!(ends_at_its_namespace).documented(sources::COLLECTIONS).generic_but(&[
-            "pods",
-            "clusterroles",
-            "clusterwidgets",
-        ]),
+        check!(ends_at_its_namespace)
+            .documented(sources::COLLECTIONS)
+            .generic_but(&["pods", "clusterroles", "clusterwidgets"])
+            .in_two_namespaces(),
         check!(of_a_missing_namespace_is_empty).observed(),
         check!(watch_set_to_false_is_a_list).observed(),
         check!(bookmark_option_is_ignored).documented(sources::LIST_OPTIONS),

@@ -15,9 +15,15 @@ pub fn checks() -> Vec<Check> {
         check!(unsupported_field_is_refused).documented(sources::SUPPORTED_FIELDS).generic(),
         check!(unsupported_field_is_refused_in_a_table).documented(sources::SUPPORTED_FIELDS),
         check!(table_holds_only_matches).documented(sources::SUPPORTED_FIELDS),
-        check!(namespace_selects_across_namespaces).documented(sources::SUPPORTED_FIELDS),
-        check!(name_is_found_in_every_namespace).documented(sources::SUPPORTED_FIELDS),
-        check!(namespace_does_not_widen_the_path).documented(sources::SUPPORTED_FIELDS),
+        check!(namespace_selects_across_namespaces)
+            .documented(sources::SUPPORTED_FIELDS)
+            .in_two_namespaces(),
+        check!(name_is_found_in_every_namespace)
+            .documented(sources::SUPPORTED_FIELDS)
+            .in_two_namespaces(),
+        check!(namespace_does_not_widen_the_path)
+            .documented(sources::SUPPORTED_FIELDS)
+            .in_two_namespaces(),
         cluster_wide(CLUSTER_ROLES),
         cluster_wide(NAMESPACES),
         cluster_wide(NODES),

@@ -9,7 +9,7 @@ pub fn checks() -> Vec<Check> {
         check!(token_can_be_used_again).observed(),
         check!(limit_may_change_between_pages).observed(),
         check!(token_outlives_the_last_item_of_its_page).documented(sources::CHUNKS),
-        check!(token_does_not_reach_into_another_namespace).observed(),
+        check!(token_does_not_reach_into_another_namespace).observed().in_two_namespaces(),
         check!(garbled_token_is_refused).observed(),
         check!(expired_token_gives_one_to_resume_with)
             .documented(sources::LIST_OPTIONS)

@@ -15,7 +15,7 @@ pub fn checks() -> Vec<Check> {
         check!(phase_cannot_be_forged).observed(),
         // One worker does this for each namespace of the run, and falls far behind. Slow checks
         // start first, before there is a queue.
-        check!(new_one_is_furnished).observed().needs([Controllers]).slow(),
+        check!(new_one_is_furnished).observed().needs([Controllers]).slow().keeps_its_namespace(),
     ]
 }
 

@@ -9,10 +9,12 @@ pub fn checks() -> Vec<Check> {
     vec![
         check!(same_name_is_another_object)
             .documented(sources::NAMESPACES_SCOPE_NAMES)
-            .generic_but(CLUSTER_SCOPED),
+            .generic_but(CLUSTER_SCOPED)
+            .in_two_namespaces(),
         check!(collection_ends_at_its_namespace)
             .documented(sources::NAMESPACE_CONTENT)
-            .generic_but(CLUSTER_SCOPED),
+            .generic_but(CLUSTER_SCOPED)
+            .in_two_namespaces(),
         check!(missing_namespace_takes_nothing).observed().generic_but(CLUSTER_SCOPED),
         check!(cluster_scoped_object_is_in_none).documented(sources::OUTSIDE_NAMESPACES),
     ]

@@ -11,10 +11,15 @@ pub fn checks() -> Vec<Check> {
                 .documented(sources::GET_AND_LIST)
                 .needs([Crds])
                 .disruptive(),
-            check!(present_state_is_untouched).documented(sources::GET_AND_LIST).disruptive(),
+            // These two list Events, which anyone may have written about an earlier check's objects.
+            check!(present_state_is_untouched)
+                .documented(sources::GET_AND_LIST)
+                .disruptive()
+                .keeps_its_namespace(),
             check!(compacted_version_still_serves_as_a_floor)
                 .documented(sources::GONE_RESPONSES)
-                .disruptive(),
+                .disruptive()
+                .keeps_its_namespace(),
             check!(object_older_than_the_compaction_can_be_written)
                 .documented(sources::CONCURRENCY_CONTROL)
                 .disruptive(),

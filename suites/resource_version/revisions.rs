@@ -7,7 +7,9 @@ pub fn checks() -> Vec<Check> {
     vec![
         check!(every_change_gives_a_new_version).documented(sources::CONCURRENCY_CONTROL).generic(),
         check!(later_writes_have_greater_versions).documented(sources::RESOURCE_VERSIONS).generic(),
-        check!(versions_are_ordered_across_namespaces).documented(sources::RESOURCE_VERSIONS),
+        check!(versions_are_ordered_across_namespaces)
+            .documented(sources::RESOURCE_VERSIONS)
+            .in_two_namespaces(),
         check!(object_keeps_the_version_of_its_last_write)
             .documented(sources::VERSIONS_IN_METADATA),
         check!(list_version_covers_deletions).documented(sources::VERSIONS_IN_METADATA),

@@ -15,7 +15,9 @@ pub fn checks() -> Vec<Check> {
             .documented(sources::LIST_OPTIONS)
             .generic_but(CLUSTER_WIDE),
         check!(dry_run_deletes_nothing).documented(sources::DRY_RUN).generic_but(CLUSTER_WIDE),
-        check!(stays_in_its_namespace_and_kind).documented(sources::SINGLE_RESOURCE_API),
+        check!(stays_in_its_namespace_and_kind)
+            .documented(sources::SINGLE_RESOURCE_API)
+            .in_two_namespaces(),
         check!(empties_a_cluster_wide_kind).documented(sources::VERBS_ON_RESOURCES).needs([Crds]),
         check!(bad_selector_deletes_nothing).observed(),
         check!(is_a_delete_of_each_object).observed(),

@@ -11,7 +11,9 @@ pub fn checks() -> Vec<Check> {
         check!(rfc_1035_label).documented(sources::RFC_1035_NAMES).releases(&["<1.36"]),
         check!(path_segment).documented(sources::PATH_SEGMENT_NAMES),
         check!(custom_resource_is_a_dns_subdomain).observed().needs([Crds]),
-        check!(are_unique_only_within_a_kind_and_namespace).documented(sources::NAMES),
+        check!(are_unique_only_within_a_kind_and_namespace)
+            .documented(sources::NAMES)
+            .in_two_namespaces(),
         check!(generated_ones_differ_and_keep_the_prefix)
             .documented(sources::IDEMPOTENCY)
             .generic(),

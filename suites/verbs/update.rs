@@ -9,7 +9,7 @@ pub fn checks() -> Vec<Check> {
         check!(of_a_missing_object_creates_it_or_fails).documented(sources::API_VERBS).generic(),
         check!(never_revives_a_deleted_object).observed().generic(),
         check!(name_cannot_change).documented(sources::OBJECT_META).generic_but(ALIKE),
-        check!(namespace_cannot_change).documented(sources::OBJECT_META),
+        check!(namespace_cannot_change).documented(sources::OBJECT_META).in_two_namespaces(),
         check!(invalid_change_is_refused_whole).documented(sources::VALIDATION_ERRORS).generic(),
         check!(works_through_any_version).documented(sources::GROUPS_AND_VERSIONING),
     ]

@@ -14,7 +14,9 @@ pub fn checks() -> Vec<Check> {
         check!(namesake_is_deleted_then_added).documented(sources::CHANGE_DETECTION),
         check!(deleting_a_collection_gives_one_each).documented(sources::CHANGE_DETECTION),
         check!(refused_write_gives_none).documented(sources::CHANGE_DETECTION),
-        check!(other_namespaces_and_kinds_give_none).documented(sources::CHANGE_DETECTION),
+        check!(other_namespaces_and_kinds_give_none)
+            .documented(sources::CHANGE_DETECTION)
+            .in_two_namespaces(),
         check!(large_object_arrives_whole).documented(sources::WATCH_EVENT),
         check!(line_breaks_in_content_do_not_split_an_event).documented(sources::WATCH_EVENT),
         check!(stream_is_served_as_json).documented(sources::CHANGE_DETECTION),

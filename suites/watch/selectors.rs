@@ -15,8 +15,12 @@ pub fn checks() -> Vec<Check> {
         check!(name_selects_one_object).documented(sources::SUPPORTED_FIELDS).generic(),
         check!(field_change_shows_as_added_and_deleted).observed(),
         check!(binding_moves_a_pod_to_the_watch_of_its_node).observed(),
-        check!(name_is_watched_in_every_namespace).documented(sources::SUPPORTED_FIELDS),
-        check!(namespace_selects_across_namespaces).documented(sources::SUPPORTED_FIELDS),
+        check!(name_is_watched_in_every_namespace)
+            .documented(sources::SUPPORTED_FIELDS)
+            .in_two_namespaces(),
+        check!(namespace_selects_across_namespaces)
+            .documented(sources::SUPPORTED_FIELDS)
+            .in_two_namespaces(),
         check!(unsupported_field_is_refused).documented(sources::SUPPORTED_FIELDS).generic(),
     ]
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::checks::PLAIN;
@@ -70,6 +71,30 @@ fn a_namespace_that_someone_holds_is_named_with_the_finalizer() {
     let namespace = results.check(PLAIN)["scope"]["namespace"].as_str().unwrap();
     run.stdout_has(&format!("namespaces/{namespace}, held by example.com/backup"));
     run.stdout_has("kubesem clean --run");
+}
+
+#[test]
+fn an_interrupt_ends_the_wait_and_loses_no_result() {
+    let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
+    let mut run = cluster.run_as_existing(&sandbox, PLAIN).start();
+    run.wait_for_line("Removing");
+
+    run.signal(Signal::INT);
+
+    run.exits(130).stdout_has("still terminating when the run ended: namespaces/kubesem-");
+    assert_eq!(sandbox.results().check(PLAIN)["outcome"], "pass");
+}
+
+#[test]
+fn one_failed_read_leaves_no_namespace_behind() {
+    let mut has_failed = false;
+    let (sandbox, _) = run_behind(Cluster::shared(), PLAIN, move |request| {
+        let is_it = request.line.starts_with("GET /api/v1/") && request.line.ends_with("-0000");
+        (is_it && !std::mem::replace(&mut has_failed, true)).then(|| Reply::new(503, ""))
+    });
+
+    let id = sandbox.results()["runId"].as_str().unwrap().to_owned();
+    assert!(!Cluster::shared().kubectl("get namespaces --output name").contains(&id));
 }
 
 #[test]

@@ -60,7 +60,9 @@ fn an_interrupted_run_cleans_up_too() {
 
     run.signal(Signal::INT);
 
-    assert_did_no_harm(&cluster, &user, &run.exits(130));
+    let run = run.exits(130);
+    cluster.wait_until_gone(user.sandbox.results()["runId"].as_str().unwrap());
+    assert_did_no_harm(&cluster, &user, &run);
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! What namespaces need beyond other objects, in set-up and in clean-up.
 
+use anyhow::anyhow;
 use serde_json::{Value, json};
 
 use super::Reply;
 use crate::harness::fixtures::HOLD;
-use crate::harness::pool::Traces;
+use crate::harness::pool::{Loan, Traces};
 use crate::harness::{CleanupList, Context, Journal, Pending, Verdict};
 use crate::model::pattern::one_of;
 use crate::model::resources::{NAMESPACES, SERVICE_ACCOUNTS};
@@ -25,10 +26,13 @@ impl Context {
     }
 
     /// Set-up: borrows a second namespace to put objects in, and returns its name. To change or
-    /// delete a namespace, a check creates one.
+    /// delete a namespace, or to have a webhook or a policy reach it, a check creates one.
     pub fn another_namespace(&self) -> Pending<'_, String> {
         Box::pin(async move {
-            let name = self.borrow_second_namespace();
+            if self.loan == Loan::One {
+                return Err(anyhow!("the check must declare `in_two_namespaces`").into());
+            }
+            let name = self.scope.second_namespace();
             let create = async {
                 self.post_namespace(&name).await?.status().is(one_of([200, 201, 202, 409]))
             };

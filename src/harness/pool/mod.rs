@@ -18,13 +18,6 @@ use self::traces::Written;
 use super::{Check, CleanupList, Context};
 use crate::model::Scope;
 
-/// A namespace rests until this many more have come back, so that the caches of controllers and of
-/// other API servers catch up with it. Unlike a time, a count grows with the load.
-const RESTING: usize = 8;
-
-/// The same for second namespaces, which are asked for far less often.
-const RESTING_SECONDS: usize = 1;
-
 /// The pauses between looks at a collection whose cache has yet to see the deletes.
 const PAUSES: [Duration; 4] = [
     Duration::from_millis(10),
@@ -37,27 +30,66 @@ const TIME_FOR_A_PROOF: Duration = Duration::from_secs(5);
 /// After this many failed proofs in a row, the server is not asked for more.
 const MOST_FAILED_PROOFS: usize = 50;
 
-#[derive(Default)]
+/// What a check borrows from the pool.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loan {
+    One,
+    /// A namespace and its [second](Scope::second_namespace). Few checks need that, so pairs are
+    /// kept for those.
+    Pair,
+    /// A new namespace, and its second if need be, which are not lent again.
+    ForGood,
+}
+
 pub struct NamespacePool {
     /// Every one, be it lent, idle or retired.
     pub(super) made: CleanupList,
-    firsts: Idle<RESTING>,
-    seconds: Idle<RESTING_SECONDS>,
+    singles: Idle,
+    pairs: Idle,
     failed_proofs: AtomicUsize,
 }
 
-/// Clean namespaces in the order that they came back. The last `N` are not lent yet.
-#[derive(Default)]
-struct Idle<const N: usize>(Mutex<VecDeque<String>>);
+impl Default for NamespacePool {
+    fn default() -> Self {
+        Self {
+            made: CleanupList::default(),
+            singles: Idle::resting(8),
+            pairs: Idle::resting(1),
+            failed_proofs: AtomicUsize::new(0),
+        }
+    }
+}
 
-impl<const N: usize> Idle<N> {
+impl NamespacePool {
+    fn idle(&self, loan: Loan) -> Option<&Idle> {
+        match loan {
+            Loan::One => Some(&self.singles),
+            Loan::Pair => Some(&self.pairs),
+            Loan::ForGood => None,
+        }
+    }
+}
+
+/// Clean namespaces in the order that they came back.
+struct Idle {
+    namespaces: Mutex<VecDeque<String>>,
+    /// One rests until this many more have come back, so that the caches of controllers and of
+    /// other API servers catch up with it. Unlike a time, a count grows with the load.
+    resting: usize,
+}
+
+impl Idle {
+    fn resting(resting: usize) -> Self {
+        Self { namespaces: Mutex::default(), resting }
+    }
+
     fn take(&self) -> Option<String> {
-        let mut idle = self.0.lock();
-        if idle.len() > N { idle.pop_front() } else { None }
+        let mut idle = self.namespaces.lock();
+        if idle.len() > self.resting { idle.pop_front() } else { None }
     }
 
     fn add(&self, namespace: &str) {
-        self.0.lock().push_back(namespace.to_owned());
+        self.namespaces.lock().push_back(namespace.to_owned());
     }
 }
 
@@ -65,26 +97,14 @@ impl Context {
     /// The scope for the check that has the place `number` in this run.
     pub(crate) fn lend(&self, check: &Check, number: usize) -> Scope {
         let scope = Scope::new(&self.scope.run, number);
-        let used = if check.keeps_its_namespace { None } else { self.shared.pool.firsts.take() };
+        let used = self.shared.pool.idle(check.loan).and_then(Idle::take);
         Scope { namespace: used.unwrap_or(scope.namespace), ..scope }
-    }
-
-    /// The name of the check's second namespace, which may not exist yet.
-    pub(super) fn borrow_second_namespace(&self) -> String {
-        let lend =
-            || self.shared.pool.seconds.take().unwrap_or_else(|| self.scope.new_second_namespace());
-        let lend = || self.journal.tape.take_now("a second namespace", lend);
-        self.second_namespace.get_or_init(lend).clone()
-    }
-
-    /// The scope, with all that the check has borrowed so far.
-    pub(crate) fn whole_scope(&self) -> Scope {
-        Scope { second_namespace: self.second_namespace.get().cloned(), ..self.scope.clone() }
     }
 
     /// Whether the check's namespaces can be lent again, once its objects are gone.
     pub(super) fn may_give_back(&self) -> bool {
         !self.shared.makes_no_namespaces
+            && self.loan != Loan::ForGood
             && self.traces.are_inert()
             && self.shared.pool.failed_proofs.load(Ordering::Relaxed) < MOST_FAILED_PROOFS
     }
@@ -105,8 +125,7 @@ impl Context {
         let pool = &self.shared.pool;
         if timeout(TIME_FOR_A_PROOF, prove).await == Ok(true) {
             pool.failed_proofs.store(0, Ordering::Relaxed);
-            pool.firsts.add(self.namespace());
-            self.second_namespace.get().into_iter().for_each(|it| pool.seconds.add(it));
+            pool.idle(self.loan).into_iter().for_each(|idle| idle.add(self.namespace()));
         } else {
             pool.failed_proofs.fetch_add(1, Ordering::Relaxed);
         }
@@ -135,7 +154,7 @@ mod tests {
 
     #[test]
     fn a_namespace_rests_until_others_have_come_back() {
-        let idle = Idle::<2>::default();
+        let idle = Idle::resting(2);
         ["a", "b"].into_iter().for_each(|name| idle.add(name));
         assert_eq!(idle.take(), None);
         idle.add("c");

@@ -47,7 +47,7 @@ pub struct OpenWrite<'a> {
 impl Context {
     /// Notes a write that is about to be sent. `None` if no other check could notice it.
     pub(in crate::harness) fn begin_write<'a>(&'a self, object: &'a Ref) -> Option<OpenWrite<'a>> {
-        let (resource, scope) = (&object.resource, self.whole_scope());
+        let (resource, scope) = (&object.resource, &self.scope);
         let namespace = self.namespace_of(object);
         let is_elsewhere = resource.namespaced && !scope.has_borrowed(namespace);
         if is_elsewhere || resource.group == scope.group {
@@ -71,16 +71,20 @@ impl Context {
 
 impl OpenWrite<'_> {
     pub fn answered(self, route: &Route, is_dry_run: bool, status: u16, reply: &Value) {
-        let stores = (200..300).contains(&status) && !is_dry_run;
+        let succeeded = (200..300).contains(&status);
         // After a timeout, the write may still take effect.
-        if status == 504 || stores && self.is_to_the_namespace_itself {
+        if status == 504 || succeeded && self.is_to_the_namespace_itself {
             return;
         }
         // These do not answer with the object, and cannot make an inert one act.
         let keeps_it_inert = route.verb == Verb::Delete
             || ["scale", "eviction", "binding"].contains(&route.subresource.as_str());
-        if !stores || keeps_it_inert {
+        if !succeeded || keeps_it_inert {
             self.cx.traces.0.lock().doubts -= 1;
+        } else if is_dry_run {
+            // Dry runs are under test, so this one may have stored its object.
+            let is_inert = is_inert(self.resource, reply, &self.cx.scope);
+            self.cx.traces.0.lock().doubts -= usize::from(is_inert);
         } else {
             self.stored(reply);
         }

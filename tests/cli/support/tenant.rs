@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, CommandExt as _, Finished, Sandbox};
+use super::{Cluster, CommandExt as _, Finished, Sandbox, wait_for};
 
 /// What the planted objects hold, and no output may.
 const PRIVATE: &str = "private-matter";
@@ -86,6 +86,16 @@ impl Audited {
             .filter(|line| line.contains(run) && !is_a_note(line))
             .map(String::from)
             .collect()
+    }
+
+    /// An interrupted run does not wait for its namespaces to finish terminating.
+    #[track_caller]
+    pub fn wait_until_gone(&self, run: &str) {
+        let count = || self.kubectl("get namespaces,crds --output name").matches(run).count();
+        let mut left = count();
+        while left > 0 {
+            left = wait_for("a namespace to go", || Some(count()).filter(|now| *now < left));
+        }
     }
 
     /// How many namespaces the users have made.
