@@ -57,6 +57,21 @@ fn a_namespace_is_not_lent_again_on_the_word_of_a_delete() {
 }
 
 #[test]
+fn nor_after_a_dry_run_that_stored_a_workload() {
+    let arguments = format!("verbs::built-in::env-name {MANY} --jobs 1");
+    let (sandbox, _) = run_behind(Cluster::shared(), &arguments, |request| {
+        request.line = request.line.replace("dryRun=All", "");
+        None
+    });
+
+    let results = sandbox.results();
+    let scope = &results.check("verbs::built-in::env-name")["scope"];
+    let sharers =
+        results.checks().iter().filter(|it| it["scope"]["namespace"] == scope["namespace"]);
+    assert_eq!(sharers.count(), 1);
+}
+
+#[test]
 fn a_namespace_that_someone_holds_is_named_with_the_finalizer() {
     let (sandbox, run) = run_behind(&Cluster::with_flag("--v=0"), PLAIN, |request| {
         if request.line == "POST /api/v1/namespaces" {

@@ -22,6 +22,8 @@ struct State {
     versions: Vec<Resource>,
     /// The writes that are not known to be over, and to have left nothing that acts.
     doubts: usize,
+    /// What dry runs would have left to act. They are under test, so clean-up may find it there.
+    rehearsed: Vec<Ref>,
 }
 
 /// A collection in a borrowed namespace that a check has sent writes to.
@@ -38,7 +40,7 @@ pub struct Written {
 #[must_use]
 pub struct OpenWrite<'a> {
     cx: &'a Context,
-    resource: &'a Resource,
+    object: &'a Ref,
     /// Its place among the collections, if it is in a borrowed namespace.
     collection: Option<usize>,
     is_to_the_namespace_itself: bool,
@@ -57,7 +59,7 @@ impl Context {
         state.doubts += 1;
         Some(OpenWrite {
             cx: self,
-            resource,
+            object,
             collection: resource.namespaced.then(|| state.add(resource, namespace, &object.name)),
             is_to_the_namespace_itself: *resource == NAMESPACES && scope.has_borrowed(&object.name),
         })
@@ -79,26 +81,31 @@ impl OpenWrite<'_> {
         // These do not answer with the object, and cannot make an inert one act.
         let keeps_it_inert = route.verb == Verb::Delete
             || ["scale", "eviction", "binding"].contains(&route.subresource.as_str());
-        if !succeeded || keeps_it_inert {
-            self.cx.traces.0.lock().doubts -= 1;
-        } else if is_dry_run {
-            // Dry runs are under test, so this one may have stored its object.
-            let is_inert = is_inert(self.resource, reply, &self.cx.scope);
-            self.cx.traces.0.lock().doubts -= usize::from(is_inert);
-        } else {
-            self.stored(reply);
+        if succeeded && !is_dry_run && !keeps_it_inert {
+            return self.stored(reply);
         }
+        let mut state = self.cx.traces.0.lock();
+        if succeeded && !keeps_it_inert && !self.is_inert(reply) {
+            state.rehearsed.push(self.object.clone());
+        }
+        let has_found_one =
+            succeeded && route.verb == Verb::Delete && state.rehearsed.contains(self.object);
+        state.doubts -= usize::from(!has_found_one);
     }
 
     /// The write is over, and has left `object`.
     pub fn stored(self, object: &Value) {
         let mut state = self.cx.traces.0.lock();
-        state.doubts -= usize::from(is_inert(self.resource, object, &self.cx.scope));
+        state.doubts -= usize::from(self.is_inert(object));
         if let Some(written) = self.collection.map(|index| &mut state.collections[index]) {
             let field = |key| object["metadata"][key].as_str().map(String::from);
             written.names.extend(field("name"));
             written.version = field("resourceVersion");
         }
+    }
+
+    fn is_inert(&self, object: &Value) -> bool {
+        is_inert(&self.object.resource, object, &self.cx.scope)
     }
 }
 
