@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::{PAUSE, RunObject, advance_removal, reread};
+use super::{GRACE, PAUSE, RunObject, advance_removal, reread};
 use crate::system::terminal;
 use crate::wire::Client;
 
@@ -57,13 +57,13 @@ impl<'a> Departures<'a> {
                 sleep(PAUSE).await;
             }
             let next = Vec::from_iter(waiting.drain(..room));
-            self.delete(&next).await?;
+            self.advance(&next).await?;
             self.going.extend(next);
             self.look().await?;
         }
         if self.on_their_way() < self.going.len() {
             // What stood in the way of a delete may have passed.
-            self.delete(&self.going).await?;
+            self.advance(&self.going).await?;
             self.look().await?;
         }
         Ok(())
@@ -78,6 +78,7 @@ impl<'a> Departures<'a> {
     pub async fn finish(mut self) -> Result<Vec<RunObject>> {
         while self.on_their_way() > 0 && !self.has_given_up() {
             sleep(PAUSE).await;
+            self.advance(&self.going).await?;
             self.look().await?;
         }
         Ok(self.going)
@@ -91,8 +92,10 @@ impl<'a> Departures<'a> {
         self.stop.is_cancelled() || self.progressed.elapsed() >= self.patience
     }
 
-    async fn delete(&self, objects: &[RunObject]) -> Result<()> {
-        persist(|| advance_removal(self.client, objects, Duration::ZERO)).await
+    async fn advance(&self, objects: &[RunObject]) -> Result<()> {
+        // Any longer, and Kubernetes' own finalizers would be taken off.
+        let stalled = self.progressed.elapsed().min(GRACE);
+        persist(|| advance_removal(self.client, objects, stalled)).await
     }
 
     async fn look(&mut self) -> Result<()> {

@@ -11,6 +11,8 @@ use super::kinds::{ListedKind, is_plain};
 use super::{GRACE, RunObject, finalizers};
 use crate::wire::Client;
 
+const NUDGE: &str = "kubesem.test/stalled-for";
+
 impl RunObject {
     /// Deletes the object, and takes off more finalizers the longer removal has `stalled`. Refusals
     /// are ignored: the caller finds that the object is still there.
@@ -24,6 +26,10 @@ impl RunObject {
             let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
             let (_, reply) = client.ask(Method::DELETE, &self.path(), &options).await?;
             held_by = finalizers::names(&reply["metadata"]["finalizers"]);
+        } else if self.is_a_definition() && stalled > GRACE / 4 {
+            // After a conflict, the server leaves a CRD for five minutes, or until it changes.
+            let nudge = json!({"metadata": {"annotations": {NUDGE: format!("{stalled:?}")}}});
+            client.ask(Method::PATCH, &self.path(), &nudge).await?;
         }
 
         let instances = self.instances(client).await?;

@@ -11,6 +11,8 @@ use crate::support::{Cluster, CommandExt as _, Finished, Front, Reply, Request, 
 /// Some dozens of checks, which need nothing. Each leaves an object for clean-up.
 const MANY: &str = "patch::merge patch::json";
 
+const PLAIN_ON_WIDGETS: &str = "verbs::labels::annotation-values-are-any-text@widgets";
+
 /// `kubesem run` on `cluster`, behind `meddle`.
 fn run_behind(
     cluster: &Cluster,
@@ -86,6 +88,23 @@ fn a_namespace_that_someone_holds_is_named_with_the_finalizer() {
     let namespace = results.check(PLAIN)["scope"]["namespace"].as_str().unwrap();
     run.stdout_has(&format!("namespaces/{namespace}, held by example.com/backup"));
     run.stdout_has("kubesem clean --run");
+}
+
+#[test]
+fn a_crd_that_the_server_has_lost_sight_of_is_nudged() {
+    let (_proxy, real) = Cluster::shared().proxy("");
+    let mut is_nudged = false;
+    let front = Front::meddling(&real, move |request| {
+        is_nudged |= String::from_utf8_lossy(&request.body).contains("stalled-for");
+        let (_, name) = request.line.strip_prefix("GET ")?.split_once("definitions/")?;
+        let crd = json!({"metadata": {"name": name, "deletionTimestamp": "2000-01-01T00:00:00Z"}});
+        (!is_nudged).then(|| Reply::new(200, crd.to_string()))
+    });
+
+    let command = format!("run {PLAIN_ON_WIDGETS} --server {}", front.url);
+
+    Sandbox::new().kubesem(&command).exits(0).never_says("still terminating");
+    assert!(front.requests().iter().any(|it| it.starts_with("PATCH /apis/apiextensions")));
 }
 
 #[test]
