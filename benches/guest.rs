@@ -37,7 +37,7 @@ fn visit(build: &str, kubesem: &Path) -> Result<()> {
     let mut watch = cluster.kubectl("get namespaces --watch-only --output=name")?;
     let watch = Stopped(watch.stdout(File::create(&seen)?).spawn()?);
     let mut run = Command::new(kubesem);
-    run.args(["run", "--slow", "--strict", "--webhook-listen=127.0.0.1", "--out"]).arg(out.path());
+    run.args(["run", "--slow", "--webhook-listen=127.0.0.1", "--out"]).arg(out.path());
     run.args(cluster.flags()?).stdout(File::create(out.path().join("said"))?).stderr(Stdio::null());
     let (started, mut run) = (Instant::now(), Stopped(run.spawn()?));
 
