@@ -4,6 +4,7 @@
 mod compare;
 mod diff;
 mod failure;
+mod findings;
 pub mod html;
 mod inline;
 mod junit;
@@ -24,6 +25,7 @@ use anyhow::Result;
 
 pub use self::diff::Diff;
 pub use self::failure::explain_failure;
+pub use self::findings::{Finding, findings};
 use self::matrix::Matrix;
 pub use self::normalise::Normaliser;
 pub use self::reference::Reference;
