@@ -31,6 +31,8 @@ pub use crate::model::path::annotation;
 pub use crate::model::pattern::*;
 pub use crate::model::resources::*;
 pub use crate::model::subject::TIME_UNTIL_DUE;
-pub use crate::model::{Basis, CheckId, FATE, Manifest, Outcome, Outline, Ref, Releases};
+pub use crate::model::{
+    Basis, CheckId, FATE, Header, Manifest, Outcome, Outline, ProxyFault, Ref, Releases,
+};
 pub use crate::sweep::finalizers::BARE_HOLD;
 pub use crate::target::Profile;

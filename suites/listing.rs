@@ -66,6 +66,13 @@ pub fn introduction(section: &str) -> Option<String> {
     MODULES.get(section).map(|module| paragraphs(&module.doc))
 }
 
+/// The entry of `impacts.toml` for a suite or a topic.
+pub fn impact(section: &str) -> Option<String> {
+    static IMPACTS: LazyLock<HashMap<String, String>> =
+        LazyLock::new(|| toml::from_str(include_str!("impacts.toml")).expect("a test parses it"));
+    IMPACTS.get(section).cloned()
+}
+
 fn paragraphs(lines: &[&str]) -> String {
     let paragraphs = lines.split(|line| line.is_empty()).map(|lines| lines.join(" "));
     paragraphs.collect::<Vec<_>>().join("\n\n")

@@ -27,6 +27,7 @@ mod sources;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod transport;
 mod verbs;
 mod versions;
 mod watch;
@@ -46,8 +47,8 @@ use self::known_bugs::known_bugs;
 use self::prelude::*;
 
 fn main() -> ExitCode {
-    let (introduce, faults) = (listing::introduction, faults::all);
-    kubesem::main(&kubesem::Suites { checks, introduce, outlines, faults })
+    let (introduce, impact, faults) = (listing::introduction, listing::impact, faults::all);
+    kubesem::main(&kubesem::Suites { checks, introduce, impact, outlines, faults })
 }
 
 /// Every check, in the order that reports show them.
@@ -68,6 +69,7 @@ fn outlines() -> Vec<Outline> {
 /// Each generic rule is in here just once.
 fn rules() -> Vec<Check> {
     [
+        transport::checks(),
         crd::checks(),
         conversion::checks(),
         versions::checks(),

@@ -27,6 +27,7 @@ const SUITES: &[&str] = &[
     "resource-version",
     "resources",
     "storage",
+    "transport",
     "verbs",
     "versions",
     "watch",
@@ -127,11 +128,12 @@ fn sources_on_a_listed_page_are_listed_sections() {
 }
 
 #[test]
-fn suites_and_topics_have_an_introduction() {
+fn suites_and_topics_have_an_introduction_and_an_impact() {
     let is_introduced = |name: &str| listing::introduction(name).is_some_and(|it| !it.is_empty());
     for check in &catalogue() {
         for section in [check.id.suite(), check.id.topic()] {
             assert!(is_introduced(section), "`{section}` has no `//!` comment");
+            assert!(listing::impact(section).is_some(), "`{section}` is not in impacts.toml");
         }
     }
 }

@@ -58,6 +58,11 @@ Exit status, the first that applies:
   1  something differs
   0  nothing does";
 
+pub const BASELINE: &str = "\
+Examples:
+  kubesem baseline known.toml reports/latest/results.json
+  kubesem baseline known.toml matrix/v*/results.json";
+
 pub const SELFTEST: &str = "\
 Examples:
   kubesem selftest watch";

@@ -8,14 +8,13 @@ use anyhow::Result;
 
 use super::out::{self, Outputs};
 use super::strictness::Strictness;
-use super::summary::{IN_RESULTS, MOST_ITEMS, shortened};
 use super::{Suites, namespace_metadata};
 use crate::harness::Check;
 use crate::harness::sample::Samples;
 use crate::model::{Prefix, Results};
 use crate::run::{Baseline, DEFAULT_JOBS, HouseRules, Job, Settings, components_for};
 use crate::system::usage::usage;
-use crate::system::{files, open_files, terminal};
+use crate::system::{files, open_files};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -49,6 +48,10 @@ pub struct Arguments {
     pub disruptive: bool,
     #[command(flatten)]
     pub strictness: Strictness,
+    /// Print a line for each check as it ends, and every finding in full
+    #[arg(long, short)]
+    pub verbose: bool,
+
     /// How many checks run at once
     #[arg(long, value_name = "N", default_value_t = DEFAULT_JOBS)]
     jobs: NonZeroUsize,
@@ -148,24 +151,6 @@ impl Arguments {
         let Some(baseline) = job.baseline.as_ref().filter(|_| self.update_baseline) else {
             return Ok(());
         };
-        if !are_all_there || runs.iter().any(|run| !run.complete) {
-            terminal::warn("the baseline is left as it was, since not all was run");
-            return Ok(());
-        }
-
-        let changes = baseline.update(runs)?;
-        for (verb, entries) in changes.by_sort() {
-            for line in shortened(entries, MOST_ITEMS, IN_RESULTS) {
-                terminal::status(verb, line);
-            }
-            if entries.len() > MOST_ITEMS {
-                let rest = entries[MOST_ITEMS..].join("; ");
-                let notice = format!("The update of the baseline also {verb} {rest}");
-                runs.iter_mut().for_each(|run| run.notices.push(notice.clone()));
-            }
-        }
-        let tally = changes.by_sort().map(|(verb, entries)| format!("{} {verb}", entries.len()));
-        terminal::status("Updated", format!("{}: {}", baseline.path().display(), tally.join(", ")));
-        Ok(())
+        super::baseline::update(baseline, runs, are_all_there)
     }
 }

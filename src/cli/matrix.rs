@@ -70,7 +70,7 @@ pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
     }
 
     let updated = arguments.job.update_baseline(&job, &mut runs, not_run.is_empty());
-    for (results, folder) in runs.iter().zip(&folders) {
+    for (results, folder) in runs.iter_mut().zip(&folders) {
         if arguments.job.update_baseline {
             arguments.publish(results, folder)?;
         }
@@ -117,25 +117,31 @@ impl Arguments {
         let Some(spec) = interrupted.run_until_cancelled(spec).await.transpose()? else {
             return Ok(None);
         };
-        let finished =
-            progress::show(job, &Source::Throwaway(spec), Some(release), interrupted).await?;
-        let Some(FinishedJob { results, death, .. }) = finished else { return Ok(None) };
+        let finished = progress::show(
+            job,
+            &Source::Throwaway(spec),
+            Some(release),
+            self.job.verbose,
+            interrupted,
+        )
+        .await?;
+        let Some(FinishedJob { mut results, death, .. }) = finished else { return Ok(None) };
         // A node image may hold another patch release than the local cluster runs.
         let folder = results.target.release().map_or(logs, |release| folder_of(&release));
         if self.job.update_baseline {
             // The verdict waits for the other releases.
-            report::write_all(&results, &folder)?;
+            report::write_all(&mut results, &folder)?;
         } else {
-            self.publish(&results, &folder)?;
+            self.publish(&mut results, &folder)?;
         }
         death.iter().for_each(report_error);
         Ok(Some((results, folder)))
     }
 
-    fn publish(&self, results: &Results, folder: &Path) -> Result<()> {
+    fn publish(&self, results: &mut Results, folder: &Path) -> Result<()> {
         let written = report::write_all(results, folder);
         let (strictness, page) = (&self.job.strictness, written.as_deref().ok());
-        print(&Summary { results, strictness, page }.to_string())?;
+        print(&Summary { results, strictness, is_verbose: self.job.verbose, page }.to_string())?;
         written.map(drop)
     }
 }

@@ -1,5 +1,6 @@
 //! The command line. Progress goes to standard error, and results to standard output.
 
+mod baseline;
 mod catalogue;
 mod clean;
 mod cluster;
@@ -8,6 +9,7 @@ mod connection;
 mod diff;
 mod examples;
 mod exit;
+mod findings;
 mod interrupt;
 mod job;
 mod matrix;
@@ -39,7 +41,7 @@ use self::exit::Exit;
 use crate::harness::sample::Samples;
 use crate::harness::{Check, Kind};
 use crate::model::Outline;
-use crate::run::{Catalogue, Introduce};
+use crate::run::{Catalogue, Describe};
 use crate::selftest::Fault;
 use crate::system::terminal::printable;
 use crate::system::{open_files, pki, secrets};
@@ -78,6 +80,9 @@ enum Command {
     /// Show what differs between two runs, or between a run and a release
     #[command(after_help = examples::DIFF)]
     Diff(diff::Arguments),
+    /// Write or update a baseline from results at hand
+    #[command(after_help = examples::BASELINE)]
+    Baseline(baseline::Arguments),
     /// Show that every check can fail
     #[command(after_help = examples::SELFTEST)]
     Selftest(Box<selftest::Arguments>),
@@ -99,7 +104,10 @@ enum Command {
 pub struct Suites {
     /// Every check, with the generic ones repeated over these kinds of the user's too.
     pub checks: fn(Vec<Arc<dyn Kind>>) -> Vec<Check>,
-    pub introduce: Introduce,
+    /// What a suite or a topic is about.
+    pub introduce: Describe,
+    /// What a broken rule there would break for a client.
+    pub impact: Describe,
     /// The pages of documentation that the checks set out to cover.
     pub outlines: fn() -> Vec<Outline>,
     pub faults: fn() -> Vec<Fault>,
@@ -108,7 +116,7 @@ pub struct Suites {
 impl Suites {
     fn catalogue(&self, samples: &Samples) -> Catalogue {
         let kinds = samples.kinds.iter().map(|kind| Arc::clone(kind) as _);
-        Catalogue::new((self.checks)(kinds.collect()), self.introduce)
+        Catalogue::new((self.checks)(kinds.collect()), self.introduce, self.impact)
     }
 
     fn built_in(&self) -> Catalogue {
@@ -145,6 +153,7 @@ async fn dispatch(command: Command, suites: &Suites) -> Result<Exit> {
         Command::Explain(arguments) => catalogue::explain(&arguments, suites),
         Command::Report(arguments) => report::run(&arguments, suites),
         Command::Diff(arguments) => diff::run(&arguments),
+        Command::Baseline(arguments) => baseline::run(&arguments, suites),
         Command::Selftest(arguments) => selftest::run(&arguments, suites).await,
         Command::Clean(arguments) => clean::run(&arguments).await,
         Command::Rbac(arguments) => rbac::run(&arguments),

@@ -33,7 +33,10 @@ pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     };
     Outputs::new(folder, pages.iter().copied()).set_aside(&arguments.results)?;
     let runs = arguments.results.iter().map(|path| results::read(path));
-    let runs = runs.collect::<Result<Vec<_>>>()?;
+    let mut runs = runs.collect::<Result<Vec<_>>>()?;
+    if let [run] = &mut runs[..] {
+        report::find_causes(run);
+    }
     out::prepare(folder)?;
 
     let page = match &runs[..] {

@@ -17,6 +17,7 @@ const NOT_REPEATED: &[&str] = &[
     "jobs",
     "shuffle",
     "keep",
+    "verbose",
     "require",
     "rerun_failed",
     "update_baseline",

@@ -32,6 +32,7 @@ pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
     }
     let out = &arguments.job.claim(arguments.out.as_deref(), Outputs::of_run)?;
     let (job, strictness) = (arguments.job.job(suites)?, &arguments.job.strictness);
+    let is_verbose = arguments.job.verbose;
     out::prepare(out)?;
 
     let interrupted = interrupt::listen()?;
@@ -40,16 +41,19 @@ pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     };
     let Some(FinishedJob { mut results, death, kept }) =
-        progress::show(&job, &source, None, &interrupted).await?
+        progress::show(&job, &source, None, is_verbose, &interrupted).await?
     else {
         return Ok(Exit::Interrupted);
     };
     let updated = arguments.job.update_baseline(&job, std::slice::from_mut(&mut results), true);
-    let written = report::write_all(&results, out);
+    let written = report::write_all(&mut results, out);
     if let Some(kept) = &kept {
         print(&cluster::directions(kept)?)?;
     }
-    print(&Summary { results: &results, strictness, page: written.as_deref().ok() }.to_string())?;
+    print(
+        &Summary { results: &results, strictness, is_verbose, page: written.as_deref().ok() }
+            .to_string(),
+    )?;
     death.iter().for_each(report_error);
     written.and(updated)?;
     Ok(if interrupted.is_cancelled() {

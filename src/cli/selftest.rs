@@ -9,7 +9,7 @@ use console::style;
 
 use super::new_cluster::NewCluster;
 use super::out::Outputs;
-use super::{Exit, Suites, interrupt, new_cluster, out, print, summary};
+use super::{Exit, Suites, findings, interrupt, new_cluster, out, print, summary};
 use crate::model::Prefix;
 use crate::report;
 use crate::report::selftest::SelftestResults;
@@ -98,7 +98,10 @@ impl fmt::Display for Summary<'_> {
 
         let proxied = results.checks.iter().filter_map(|check| check.changed_by_proxy());
         let red = results.red_already().chain(proxied.filter(|it| it.outcome.needs_attention()));
-        summary::failures(f, red)?;
+        for check in red.take(summary::MOST_ITEMS) {
+            writeln!(f)?;
+            findings::failure(f, check, "", usize::MAX)?;
+        }
 
         writeln!(f)?;
         let problems = results.problems();

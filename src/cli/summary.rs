@@ -1,7 +1,8 @@
-//! What a run prints when it ends: the failures in full, what did not run, and the tally.
+//! What a run prints when it ends: the findings, what did not run, and the tally.
 //!
 //! Long lists are cut short here. The reports have them whole.
 
+use std::cmp::Reverse;
 use std::fmt::{self, Formatter};
 use std::path::Path;
 
@@ -11,38 +12,34 @@ use super::Exit;
 use super::exit::judged_nothing;
 use super::progress::style_of;
 use super::strictness::Strictness;
-use crate::model::{Cause, CheckResult, Outcome, Results};
-use crate::report::explain_failure;
+use crate::model::{CheckResult, Outcome, Results};
+use crate::report::findings;
 use crate::system::secrets;
 use crate::system::terminal::printable;
-use crate::system::words::{counted, seconds};
+use crate::system::words::seconds;
 
-const MOST_FAILURES: usize = 50;
 pub const MOST_LEFTOVERS: usize = 10;
 /// Of any other list.
-pub const MOST_ITEMS: usize = 50;
+pub const MOST_ITEMS: usize = 20;
 const LONGEST_ITEM: usize = 1000;
 pub const IN_RESULTS: &str = ", which results.json names";
 
 pub struct Summary<'a> {
     pub results: &'a Results,
     pub strictness: &'a Strictness,
+    pub is_verbose: bool,
     /// `None` if the reports could not be written.
     pub page: Option<&'a Path>,
 }
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { results, strictness, page } = self;
-        failures(f, results.failures())?;
+        let Self { results, strictness, is_verbose, page } = self;
+        super::findings::write(f, &findings(results), *is_verbose)?;
 
         writeln!(f)?;
         let red = Style::new().red();
-        let label = red.clone().bold().apply_to("root cause:");
-        list(f, label, results.causes().iter().map(cause), MOST_ITEMS)?;
-        for outcome in [Outcome::Error, Outcome::Blocked, Outcome::Skipped] {
-            self.not_started(f, outcome)?;
-        }
+        self.skips(f)?;
         let leftovers = results.checks.iter().flat_map(|check| &check.leftovers);
         list(f, style("could not remove:").yellow(), leftovers, MOST_LEFTOVERS)?;
         let listed = results.checks.iter().filter_map(CheckResult::listed).count();
@@ -75,10 +72,12 @@ impl fmt::Display for Summary<'_> {
 }
 
 impl Summary<'_> {
-    /// A line for each reason that checks with this outcome were not started for.
-    fn not_started(&self, f: &mut Formatter<'_>, outcome: Outcome) -> fmt::Result {
-        let Self { results, strictness, .. } = self;
-        let mut reasons = results.not_started(outcome).into_iter();
+    /// A line for each reason that checks were skipped for, the commonest first.
+    fn skips(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (Self { results, strictness, .. }, outcome) = (self, Outcome::Skipped);
+        let mut reasons = Vec::from_iter(results.not_started(outcome));
+        reasons.sort_by_key(|(_, checks)| Reverse(checks.len()));
+        let mut reasons = reasons.into_iter();
         for (reason, checks) in reasons.by_ref().take(MOST_ITEMS) {
             let is_required = checks.iter().any(|it| strictness.misses(it, &results.target));
             let (style, remark) = if is_required {
@@ -95,12 +94,6 @@ impl Summary<'_> {
         }
         Ok(())
     }
-}
-
-fn cause(cause: &Cause) -> String {
-    let example = cause.example.map(|check| format!("See {}.", check.id));
-    let sentences = [Some(cause.summary.to_owned()), example, cause.impact()];
-    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 fn list(
@@ -126,42 +119,8 @@ pub fn shortened(
     lines
 }
 
-fn item(text: &str) -> String {
+pub fn item(text: &str) -> String {
     // Hide secrets before truncating, since half of one would not be recognised.
     let text = printable(&secrets::hide(text));
     console::truncate_str(&text, LONGEST_ITEM, "… (cut)").into_owned()
-}
-
-/// The first failures in full, and how many more there are.
-pub fn failures<'a>(
-    f: &mut Formatter<'_>,
-    mut checks: impl Iterator<Item = &'a CheckResult>,
-) -> fmt::Result {
-    checks.by_ref().take(MOST_FAILURES).try_for_each(|check| failure(f, check))?;
-    match checks.count() {
-        0 => Ok(()),
-        more => writeln!(f, "\nThe report has {} that went wrong.", counted(more, "more check")),
-    }
-}
-
-fn failure(f: &mut Formatter<'_>, check: &CheckResult) -> fmt::Result {
-    let heading = style_of(check.outcome).bold().apply_to(check.outcome.to_string().to_uppercase());
-    writeln!(f, "\n{heading} {}", style(&check.id).bold())?;
-    writeln!(f, "  rule:   {}", check.statement)?;
-    let source = check.source.as_deref().unwrap_or("observed upstream; nothing promises it");
-    writeln!(f, "  source: {source}")?;
-    if let (Some(message), Some(_)) = (&check.message, &check.missed) {
-        writeln!(f, "  {}", printable(message))?;
-    }
-    writeln!(f)?;
-    for line in explain_failure(check) {
-        let style = match line.chars().next() {
-            Some('-') => Style::new().green(),
-            Some('+') => Style::new().red(),
-            Some('@') => Style::new().cyan(),
-            _ => Style::new(),
-        };
-        writeln!(f, "{}", style.apply_to(format!("    {}", printable(&line)).trim_end()))?;
-    }
-    check.rerun.iter().try_for_each(|rerun| writeln!(f, "\n  rerun:  {}", printable(rerun)))
 }

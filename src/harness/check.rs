@@ -38,6 +38,10 @@ pub struct Check {
     pub needs: Vec<Capability>,
     /// The capability that this check is the canary for.
     pub proves: Option<Capability>,
+    /// Whether it looks for a fault that would explain those of many other checks.
+    pub is_probe: bool,
+    /// A suite that this check runs ahead of on a cluster of the user's, even if it is not selected.
+    pub precedes: Option<&'static str>,
     /// The releases that the rule holds on, if not all.
     pub releases: Option<Releases>,
     pub slow: bool,
@@ -69,6 +73,8 @@ impl Draft {
             predates_the_promise: false,
             needs: Vec::new(),
             proves: None,
+            is_probe: false,
+            precedes: None,
             releases: None,
             slow: false,
             disruptive: false,
@@ -126,6 +132,17 @@ impl Check {
     /// Makes this the canary for `capability`: if it fails, checks that need that are blocked.
     pub fn proves(self, capability: Capability) -> Self {
         Self { proves: Some(capability), ..self }
+    }
+
+    /// The check runs first, and may [diagnose](Context::diagnose) a fault of a proxy. If it is
+    /// slow, it still runs wherever there may be a proxy.
+    pub fn probe(self) -> Self {
+        Self { is_probe: true, ..self }
+    }
+
+    /// Where there may be a proxy, a run of any check of `suite` starts with this one.
+    pub fn precedes(self, suite: &'static str) -> Self {
+        Self { precedes: Some(suite), ..self }
     }
 
     /// Limits the check to releases that match any of `ranges`, such as `["1.32", ">=1.34.1"]`.

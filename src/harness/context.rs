@@ -17,7 +17,7 @@ use super::sample::ReadyKinds;
 use super::webhook::Trials;
 use super::workload::SharedWorkload;
 use super::{Check, CleanupList, Journal, Kind, Pending, Seen, ServerHealth, Stop, Terms, Verdict};
-use crate::model::{Action, Capability, Phase, Resource, Scope, Subject};
+use crate::model::{Action, Capability, Phase, ProxyFault, Resource, Scope, Subject};
 use crate::sweep::Heartbeat;
 use crate::system::words::millis;
 use crate::target::Target;
@@ -167,6 +167,11 @@ impl Context {
     /// It must be the same on every run against the same server.
     pub fn observe(&self, name: &str, question: &str, answer: impl Serialize) {
         self.journal.observe(name, question, json!(answer));
+    }
+
+    /// Says what the answers show, ahead of the expectation that they miss.
+    pub fn diagnose(&self, fault: ProxyFault) {
+        self.journal.diagnose(fault);
     }
 
     /// Runs steps that are not the subject: if one of them misses, the check is blocked.

@@ -24,6 +24,8 @@ struct Memory {
     working: BTreeSet<Feature>,
     /// When the newest request was sent that has been answered.
     last_answered: Option<Instant>,
+    /// Whether events come only when their watch ends.
+    buffers_watches: bool,
     is_lost: bool,
 }
 
@@ -63,12 +65,12 @@ impl ServerHealth {
         *self.0.lock().silent_watches.entry(feature).or_default() += 1;
     }
 
-    pub fn note_working(&self, features: impl IntoIterator<Item = Feature>) {
-        self.0.lock().working.extend(features);
+    pub fn note_buffering(&self) {
+        self.0.lock().buffers_watches = true;
     }
 
-    pub fn working(&self) -> BTreeSet<Feature> {
-        self.0.lock().working.clone()
+    pub fn note_working(&self, features: impl IntoIterator<Item = Feature>) {
+        self.0.lock().working.extend(features);
     }
 
     /// Notes that the server is gone. Returns whether that is news.
@@ -90,6 +92,7 @@ impl ServerHealth {
         let memory = self.0.lock();
         let is_out = |strikes: &BTreeMap<_, _>| strikes.get(feature).is_some_and(|n| *n >= STRIKES);
         memory.is_lost
+            || (memory.buffers_watches && feature.is_a_watch())
             || is_out(&memory.silences)
             || (is_out(&memory.silent_watches) && !memory.working.contains(feature))
     }

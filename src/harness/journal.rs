@@ -11,7 +11,7 @@ use super::foreign_admission::Additions;
 use super::tape::{Place, Ruling, Tape};
 use super::{Stop, Verdict};
 use crate::model::pattern::Pattern;
-use crate::model::{Action, Expectation, Phase, Step, Subject, abridged, path};
+use crate::model::{Action, Expectation, Phase, ProxyFault, Step, Subject, abridged, path};
 use crate::system::words::millis;
 
 /// The memory that one check's steps may take. Beyond it, some lose their bodies.
@@ -35,6 +35,7 @@ pub struct Record {
     pub steps: Vec<Step>,
     /// The question and the answer, by name.
     pub observations: BTreeMap<String, (String, Value)>,
+    pub diagnosis: Option<ProxyFault>,
 }
 
 /// A record that is being written.
@@ -131,6 +132,10 @@ impl Journal {
     pub fn observe(&self, name: &str, question: &str, answer: Value) {
         let observation = (question.to_owned(), abridged(&answer));
         self.draft.lock().record.observations.insert(name.to_owned(), observation);
+    }
+
+    pub fn diagnose(&self, fault: ProxyFault) {
+        self.draft.lock().record.diagnosis = Some(fault);
     }
 
     /// The index that the next step will have.

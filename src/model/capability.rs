@@ -17,6 +17,7 @@ use strum::{Display, IntoStaticStr};
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Serialize,
     Deserialize,
     ValueEnum,

@@ -2,9 +2,21 @@
 
 use serde::Serialize;
 
+use super::Verb;
+
 /// What the API promises under concurrency. A breach of one often breaks later ones too.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -25,6 +37,26 @@ pub enum Guarantee {
 }
 
 impl Guarantee {
+    /// The requests whose wrong answers would break it.
+    pub fn verbs(self) -> &'static [Verb] {
+        use Verb::{Create, Delete, Get, List, Patch, Update, Watch};
+        match self {
+            Self::DurableWrites | Self::NoLostUpdate | Self::EtcdAgrees => {
+                &[Create, Update, Patch, Delete]
+            }
+            Self::Linearizable => &[Get, List, Update, Patch],
+            Self::ListIsSnapshot => &[List],
+            Self::ListThenWatch => &[List, Watch],
+            Self::WatchIsOrdered
+            | Self::WatchHasNoRepeats
+            | Self::WatchHasNoGaps
+            | Self::WatchIsTruthful
+            | Self::WatchResumes
+            | Self::WatchIsPrompt
+            | Self::BookmarkSkipsNothing => &[Watch],
+        }
+    }
+
     pub fn statement(self) -> &'static str {
         match self {
             Self::DurableWrites => "A write that was acknowledged stays until another replaces it.",

@@ -10,6 +10,7 @@ mod manifest;
 pub mod outline;
 pub mod path;
 pub mod pattern;
+mod proxy_fault;
 mod release;
 pub mod resources;
 pub mod results;
@@ -21,17 +22,19 @@ mod waiver;
 
 pub use self::capability::Capability;
 pub use self::evidence::{
-    Action, Expectation, NoEvent, Phase, Request, Response, Step, Subject, abridged, subject,
+    Action, Expectation, NoEvent, Phase, Request, Response, Step, Subject, abridged, is_a_change,
+    subject,
 };
 pub use self::guarantee::Guarantee;
 pub use self::id::{CheckId, Prefix};
 pub use self::manifest::{Manifest, NamespaceMetadata, Ref};
 pub use self::outline::Outline;
+pub use self::proxy_fault::{Header, ProxyFault};
 pub use self::release::{Releases, minor_of, parse_release, parse_server_release};
 pub use self::resources::Resource;
 pub use self::results::{
     Basis, Cause, CheckResult, Evidence, FATE, Known, Listed, Outcome, Provider, Results,
-    SCHEMA_VERSION, SampleFate, SkipReason, StaleEntry, TargetInfo, WARNINGS,
+    SCHEMA_VERSION, SampleFate, SkipReason, StaleEntry, TargetInfo, WARNINGS, tally,
 };
 pub use self::route::{Feature, Operation, PatchFormat, Route, Verb};
 pub use self::scope::{CHECK_LABEL, DOMAIN, RUN_LABEL, Scope};

@@ -21,7 +21,7 @@ pub struct Route {
     pub path: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Verb {
     Get,
@@ -39,7 +39,9 @@ pub enum Verb {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString,
+)]
 pub enum PatchFormat {
     #[strum(to_string = "JSON-patch", serialize = "application/json-patch+json")]
     Json,
@@ -135,14 +137,14 @@ impl Route {
 }
 
 /// One thing that a server either does or does not do, such as to apply ConfigMaps.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Feature {
     pub operation: Operation,
     pub noun: String,
 }
 
 /// A verb, where each format of patch counts as one of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Operation {
     Verb(Verb),
     Patch(PatchFormat),

@@ -16,6 +16,12 @@ const MOST_LINES: usize = 60;
 
 /// Lines in the manner of a diff: `-` marks what was expected, and `+` what came.
 pub fn explain_failure(check: &CheckResult) -> Vec<String> {
+    explain_briefly(check, usize::MAX)
+}
+
+/// The same in about `room` lines, which the diff and the exchange share.
+pub fn explain_briefly(check: &CheckResult, room: usize) -> Vec<String> {
+    let cut = |lines| cut(lines, MOST_LINES.min(room / 2));
     let Some(missed) = &check.missed else {
         return cut(check.message.iter().flat_map(|it| it.lines()).map(String::from).collect());
     };
@@ -29,11 +35,11 @@ pub fn explain_failure(check: &CheckResult) -> Vec<String> {
     lines
 }
 
-fn cut(lines: Vec<String>) -> Vec<String> {
-    let more = lines.len().saturating_sub(MOST_LINES);
+fn cut(lines: Vec<String>, most: usize) -> Vec<String> {
+    let more = lines.len().saturating_sub(most);
     let more = (more > 0).then(|| format!("  … {more} more lines are cut here. See results.json."));
     let narrow = |line: &String| console::truncate_str(line, BODY_WIDTH + 2, "…").into_owned();
-    lines.iter().take(MOST_LINES).map(narrow).chain(more).collect()
+    lines.iter().take(most).map(narrow).chain(more).collect()
 }
 
 fn diff(missed: &Expectation) -> Vec<String> {

@@ -24,8 +24,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use self::diff::Diff;
-pub use self::failure::explain_failure;
-pub use self::findings::{Finding, findings};
+pub use self::failure::{explain_briefly, explain_failure};
+pub use self::findings::{Finding, Symptom, Wrong, find_causes, findings, successes};
 use self::matrix::Matrix;
 pub use self::normalise::Normaliser;
 pub use self::reference::Reference;
@@ -45,10 +45,11 @@ pub const STRESS_FILES: [&str; 2] = ["findings.json", "stress.html"];
 pub const SELFTEST_PAGE: &str = "selftest.md";
 
 /// Writes a run to `folder` in every format. Like the others, it returns the page to read first.
-pub fn write_all(results: &Results, folder: &Path) -> Result<PathBuf> {
+pub fn write_all(results: &mut Results, folder: &Path) -> Result<PathBuf> {
+    find_causes(results);
     files::create_folder(folder)?;
     files::write_with(&folder.join(RESULTS), |file| {
-        serde_json::to_writer(&mut *file, results)?;
+        serde_json::to_writer(&mut *file, &*results)?;
         writeln!(file)
     })?;
     write_reports(results, folder)

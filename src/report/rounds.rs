@@ -38,6 +38,7 @@ impl Rounds {
         merged.duration_ms += round.duration_ms;
         merged.complete &= round.complete;
         merged.sections.extend(round.sections);
+        merged.impacts.extend(round.impacts);
         merged.target.capabilities.retain(|it| round.target.capabilities.contains(it));
         let news: Vec<_> =
             round.notices.into_iter().filter(|it| !merged.notices.contains(it)).collect();

@@ -24,7 +24,7 @@ pub fn conclude(
     scope: &Scope,
     release: Option<&Version>,
 ) -> CheckResult {
-    let Record { steps, mut observations } = record;
+    let Record { steps, mut observations, diagnosis } = record;
     let judge = Judge { check, release, steps: &steps };
     let mut result = judge.outcome_of(verdict);
     if was_throttled(&steps, result.missed.as_ref()) {
@@ -43,7 +43,9 @@ pub fn conclude(
         result.observations.insert(name, serde_json::from_str(&stable).unwrap_or(answer));
     }
     let scope = (result.outcome != Outcome::Skipped).then(|| scope.clone());
-    CheckResult { scope, evidence: Evidence::Steps(steps), ..result }
+    let diagnosis =
+        diagnosis.filter(|_| matches!(result.outcome, Outcome::Fail | Outcome::Differs));
+    CheckResult { scope, diagnosis, evidence: Evidence::Steps(steps), ..result }
 }
 
 struct Judge<'a> {

@@ -54,6 +54,7 @@ pub async fn execute(
     };
     let had_lapsed = matches!(&verdict, Some(Err(Stop::CredentialsLapsed)));
 
+    // `cause` is what ended the check from outside, if anything did.
     let (verdict, cause) = match verdict {
         Some(Err(Stop::ClientFailed(failure))) => {
             // Only the first check to notice reports it. The others get no result.
@@ -71,10 +72,10 @@ pub async fn execute(
                 // Here too, only the first check to notice reports it.
                 Some(Some(outage)) if cx.shared.health.note_loss() => {
                     stop.cancel();
-                    let cause =
-                        format!("The server stopped answering ({outage}), so the run ended early.");
-                    let error = outage.context("the API server has stopped answering");
-                    (Some(Err(error.into())), Some(cause))
+                    let cause = format!(
+                        "The server stopped answering ({outage:#}), so the run ended early."
+                    );
+                    (Some(Err(outage.into())), Some(cause))
                 }
                 _ => (None, None),
             }
@@ -90,7 +91,13 @@ pub async fn execute(
     // A check that was cut short may have a write under way.
     let ran_its_course = matches!(
         verdict,
-        Some(Ok(()) | Err(Stop::Missed(_) | Stop::Blocked { .. } | Stop::NotApplicable(_)))
+        Some(
+            Ok(())
+                | Err(Stop::Missed(_)
+                    | Stop::Blocked { .. }
+                    | Stop::NotApplicable(_)
+                    | Stop::Unsent(Unsent::Hopeless(_)))
+        )
     );
     if ran_its_course && leftovers.is_empty() {
         stop.run_until_cancelled(cx.give_back()).await;
@@ -106,7 +113,8 @@ pub async fn execute(
         }
         _ => None,
     };
-    Some(Attempt { result: CheckResult { duration_ms, leftovers, cause, ..result }, cut })
+    let message = cause.or(result.message);
+    Some(Attempt { result: CheckResult { duration_ms, leftovers, message, ..result }, cut })
 }
 
 /// Removes what belongs to `cx`, and returns what it could not.

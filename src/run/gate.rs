@@ -11,7 +11,7 @@ pub struct Gate<'a> {
     target: &'a Target,
     settings: &'a Settings,
     /// The canaries that did not pass, by the capability that each tests.
-    pub failed_canaries: BTreeMap<Capability, CheckId>,
+    failed_canaries: BTreeMap<Capability, CheckId>,
     /// Why the server cannot call this process, in its own words.
     pub webhook_obstacle: Option<String>,
     /// Why etcd does not seem to be the server's.
@@ -44,14 +44,20 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// The canaries that `selected` relies on but does not include.
+    /// The canaries and probes that `selected` relies on but does not include.
     pub fn extra_canaries(&self, selected: &[Check], catalogue: &[Check]) -> Vec<Check> {
         let is_relied_on = |capability| {
             let admitted = || selected.iter().filter(|check| self.reject(check).is_none());
             admitted().any(|check| check.needs.contains(&capability))
                 && !admitted().any(|check| check.proves == Some(capability))
         };
-        catalogue.iter().filter(|check| check.proves.is_some_and(is_relied_on)).cloned().collect()
+        let precedes_one = |probe: &Check| {
+            !self.target.is_ours()
+                && selected.iter().any(|check| probe.precedes == Some(check.id.suite()))
+                && selected.iter().all(|check| check.id != probe.id)
+        };
+        let is_extra = |it: &&Check| it.proves.is_some_and(is_relied_on) || precedes_one(it);
+        catalogue.iter().filter(is_extra).cloned().collect()
     }
 
     pub fn note_canary(&mut self, canary: &Check, result: &CheckResult) {
@@ -135,7 +141,7 @@ impl<'a> Gate<'a> {
             let message = "Makes objects that a neighbour's selector may match. Run it with `--allow-samples`, and without `--namespace`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
-        if check.slow && !self.settings.slow {
+        if check.slow && !self.settings.slow && (self.target.is_ours() || !check.is_probe) {
             let message = "Waits for a long time. Run it with `--slow`.";
             return Some((SkipReason::Slow, message.to_owned()));
         }

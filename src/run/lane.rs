@@ -12,7 +12,7 @@ const PODS_AT_ONCE: usize = 8;
 /// Checks that run together. The lanes follow one another in this order, but for the slow one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
-    /// Canaries run first, because they decide whether other checks are blocked.
+    /// Canaries and probes run first, because they decide whether other checks are blocked.
     Canary,
     /// Slow checks mostly wait, so they all start at once, beside the next two lanes.
     Slow,
@@ -26,7 +26,9 @@ pub enum Lane {
 impl Lane {
     pub fn of(check: &Check) -> Self {
         match check {
-            Check { proves: Some(_), .. } => Self::Canary,
+            Check { proves: Some(_), .. } | Check { is_probe: true, slow: false, .. } => {
+                Self::Canary
+            }
             Check { disruptive: true, .. } => Self::Disruptive,
             Check { slow: true, .. } => Self::Slow,
             Check { needs, .. } if needs.contains(&Capability::Node) => Self::Node,

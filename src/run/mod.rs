@@ -4,7 +4,6 @@ mod admission;
 mod attempts;
 mod baseline;
 mod blame;
-mod causes;
 mod conclude;
 mod evidence_budget;
 mod execute;
@@ -45,7 +44,7 @@ pub use self::playback::Playback;
 pub use self::preview::Preview;
 use self::redact::{Redactor, redact_run};
 use self::restarts::Restarts;
-pub use self::selection::{Catalogue, Introduce};
+pub use self::selection::{Catalogue, Describe};
 pub use self::session::{HouseRules, Session, Source};
 use self::wait_budget::WaitBudget;
 use crate::cluster::store;
@@ -86,7 +85,7 @@ pub struct Run<'a> {
     wait_budget: Option<Arc<WaitBudget>>,
     on_result: &'a (dyn Fn(&CheckResult) + Sync),
     on_playback: Option<&'a (dyn Fn(Playback) + Sync)>,
-    /// Where the canaries come from. Without it, no check is blocked for a root cause either.
+    /// Where the canaries come from.
     catalogue: Option<&'a Catalogue>,
     pacer: Pacer,
     restarts: Restarts,
@@ -129,7 +128,7 @@ impl<'a> Run<'a> {
         Self { wait_budget: None, ..self }
     }
 
-    /// Adds canaries and root causes, and keeps the results in little memory, ready to be written.
+    /// Adds canaries, and keeps the results in little memory, ready to be written.
     pub fn for_reports(self, catalogue: &'a Catalogue) -> Self {
         Self {
             catalogue: Some(catalogue),
@@ -186,9 +185,6 @@ impl<'a> Run<'a> {
             // One of several API servers may have refused them while another still took them.
             checks.retain(|check| !symptom::is_unauthorized(check));
         }
-        if self.catalogue.is_some() {
-            causes::trace(&mut checks, &cx.shared.health.working(), &gate.failed_canaries);
-        }
         let complete = !self.stop.is_cancelled();
         let mut leftovers = execute::clean_up(&cx, &self.stop).await;
         let has_leftovers =
@@ -218,7 +214,9 @@ impl<'a> Run<'a> {
             target,
             notices,
             stale_entries: Vec::new(),
+            impacts: self.catalogue.map(|it| it.impacts(&checks)).unwrap_or_default(),
             sections: self.catalogue.map(|it| it.sections(&checks)).unwrap_or_default(),
+            findings: Vec::new(),
             checks,
         })
     }
@@ -272,6 +270,7 @@ fn blank_result(check: &Check, outcome: Outcome) -> CheckResult {
         needs: check.capabilities().collect(),
         missing: Vec::new(),
         cause: None,
+        diagnosis: None,
         missed: None,
         known: None,
         rerun: None,

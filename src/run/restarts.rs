@@ -7,9 +7,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::symptom::is_a_change;
 use crate::harness::Interruption;
-use crate::model::{Action, CheckResult, Expectation, Phase, Step, Subject};
+use crate::model::{Action, CheckResult, Expectation, Phase, Step, Subject, is_a_change};
 use crate::system::words::counted;
 use crate::wire::{CredentialsLapsed, is_refusal_for_load};
 

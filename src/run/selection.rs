@@ -18,22 +18,28 @@ pub struct Catalogue {
     checks: Vec<Check>,
     /// The places of the checks under each prefix that has any.
     index: HashMap<String, Vec<usize>>,
-    introduce: Introduce,
+    introduce: Describe,
+    impact: Describe,
 }
 
-/// Says what a suite or a topic is about.
-pub type Introduce = fn(&str) -> Option<String>;
+/// Says something of a suite or a topic.
+pub type Describe = fn(&str) -> Option<String>;
 
 /// No id is nearly as long, and the cost of a hint grows with what was typed.
 const LONGEST_TYPO: usize = 200;
 
+fn described(checks: &[CheckResult], describe: Describe) -> BTreeMap<String, String> {
+    let prefixes = BTreeSet::from_iter(checks.iter().flat_map(|it| [it.id.suite(), it.id.topic()]));
+    prefixes.into_iter().filter_map(|it| Some((it.to_owned(), describe(it)?))).collect()
+}
+
 impl Catalogue {
-    pub fn new(checks: Vec<Check>, introduce: Introduce) -> Self {
+    pub fn new(checks: Vec<Check>, introduce: Describe, impact: Describe) -> Self {
         let mut index = HashMap::<_, Vec<_>>::new();
         for (place, check) in checks.iter().enumerate() {
             selectors(check).into_iter().for_each(|it| index.entry(it).or_default().push(place));
         }
-        Self { checks, index, introduce }
+        Self { checks, index, introduce, impact }
     }
 
     pub fn checks(&self) -> &[Check] {
@@ -47,10 +53,12 @@ impl Catalogue {
 
     /// The introduction of each suite and topic that `checks` are in.
     pub(super) fn sections(&self, checks: &[CheckResult]) -> BTreeMap<String, String> {
-        let prefixes: BTreeSet<_> =
-            checks.iter().flat_map(|check| [check.id.suite(), check.id.topic()]).collect();
-        let introduce = |prefix: &str| Some((prefix.to_owned(), (self.introduce)(prefix)?));
-        prefixes.into_iter().filter_map(introduce).collect()
+        described(checks, self.introduce)
+    }
+
+    /// What a broken rule would break, for each suite and topic that `checks` are in.
+    pub(super) fn impacts(&self, checks: &[CheckResult]) -> BTreeMap<String, String> {
+        described(checks, self.impact)
     }
 
     pub fn under(&self, prefix: &str) -> impl ExactSizeIterator<Item = &Check> + use<'_> {

@@ -79,7 +79,6 @@ impl WaitBudget {
         let limit = if in_topic >= 2 { FOR_TOPICS } else { FOR_ALL };
         (waits.total() >= limit).then(|| CheckResult {
             message: Some(Unsent::OutOfTime.to_string()),
-            cause: Some(Unsent::OutOfTime.to_string()),
             ..blank_result(check, Outcome::Blocked)
         })
     }

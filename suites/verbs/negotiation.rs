@@ -165,14 +165,7 @@ async fn large_answer_is_compressed_on_request(cx: Context) -> Verdict {
 
 /// A watch that asks for an upgrade to WebSocket gets it, with the handshake of RFC 6455.
 async fn stream_can_be_a_websocket(cx: Context) -> Verdict {
-    let upgrade = (cx.watch(&CONFIG_MAPS))
-        .header("connection", "Upgrade")
-        .header("upgrade", "websocket")
-        .header("origin", "http://localhost")
-        .header("sec-websocket-version", "13")
-        .header("sec-websocket-key", "dGhlIHNhbXBsZSBub25jZQ==");
-
-    let reply = upgrade.await?;
+    let reply = cx.watch(&CONFIG_MAPS).upgraded_to_websocket().await?;
 
     reply.status().is(101)?;
     reply.header("sec-websocket-accept").is(["s3pPLMBiTxaQ9kYGzzhZRbK+xOo="])

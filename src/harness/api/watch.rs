@@ -24,6 +24,15 @@ impl Call<'_, WatchReply> {
         self.query("watch", value)
     }
 
+    /// Asks for the events over a WebSocket, with the sample key of RFC 6455.
+    pub fn upgraded_to_websocket(self) -> Self {
+        self.header("connection", "Upgrade")
+            .header("upgrade", "websocket")
+            .header("origin", "http://localhost")
+            .header("sec-websocket-version", "13")
+            .header("sec-websocket-key", "dGhlIHNhbXBsZSBub25jZQ==")
+    }
+
     /// Asks by the deprecated path, which has `/watch/` after the version, for the collection or
     /// for the object called `name`.
     pub fn by_old_path(mut self, name: Option<&str>) -> Self {

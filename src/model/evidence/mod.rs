@@ -87,7 +87,7 @@ pub enum Action {
 }
 
 /// The `type` of the event that is recorded when a watch delivers none.
-#[derive(Clone, Copy, Debug, PartialEq, strum::AsRefStr, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString)]
 pub enum NoEvent {
     /// The server closed the stream.
     #[strum(serialize = "(closed)")]
@@ -104,6 +104,11 @@ impl NoEvent {
     pub fn of(event: &Value) -> Option<Self> {
         event["type"].as_str()?.parse().ok()
     }
+}
+
+/// Whether an event of a watch tells of a change.
+pub fn is_a_change(event: &Value) -> bool {
+    matches!(event["type"].as_str(), Some("ADDED" | "MODIFIED" | "DELETED"))
 }
 
 /// An HTTP request. Its credentials are added later, and never recorded.

@@ -89,7 +89,7 @@ impl CheckResult {
             sent: Vec::new(),
             received: self.observations.values_mut().collect(),
             texts: self.message.iter_mut().collect(),
-            words: self.cause.iter_mut().chain(&mut self.leftovers).collect(),
+            words: self.leftovers.iter_mut().collect(),
         };
         let steps = match &mut self.evidence {
             Evidence::Steps(steps) => &mut steps[..],

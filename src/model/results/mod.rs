@@ -21,7 +21,7 @@ pub use self::fate::{FATE, SampleFate};
 pub use self::packed::Evidence;
 pub use self::read::read;
 use self::read::{if_known, those_known};
-use super::{Capability, CheckId, Expectation, Scope, parse_release};
+use super::{Capability, CheckId, Expectation, ProxyFault, Scope, parse_release};
 
 /// Goes up when an older kubesem would misread the file.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -51,6 +51,12 @@ pub struct Results {
     pub stale_entries: Vec<StaleEntry>,
     /// What each suite and topic is about, by prefix.
     pub sections: BTreeMap<String, String>,
+    /// What a broken rule of each suite and topic would break for a client, by prefix.
+    #[serde(default)]
+    pub impacts: BTreeMap<String, String>,
+    /// What is wrong, the most telling first. Reports work it out again from the checks.
+    #[serde(default, deserialize_with = "those_known")]
+    pub findings: Vec<Cause>,
     #[serde(deserialize_with = "read::checks")]
     pub checks: Vec<CheckResult>,
 }
@@ -117,9 +123,12 @@ pub struct CheckResult {
     /// The missing capabilities that caused the check to be skipped or blocked.
     #[serde(default, deserialize_with = "those_known", skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<Capability>,
-    /// The root cause that it has in common with other checks.
+    /// The title of the finding that explains it, if it went wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// The fault of a proxy that the check has seen the signs of.
+    #[serde(default, deserialize_with = "if_known", skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<ProxyFault>,
     /// The expectation that did not hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missed: Option<Expectation>,
@@ -253,22 +262,21 @@ impl Results {
     }
 
     /// The checks that were never started and whose outcome is `outcome`, grouped by the reason.
-    /// Those under a [root cause](Self::causes) are left out.
     pub fn not_started(&self, outcome: Outcome) -> BTreeMap<&str, Vec<&CheckResult>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        let checks = self.with_outcome(outcome).filter(|check| check.cause.is_none());
-        for check in checks.filter(|check| !check.was_started()) {
+        for check in self.with_outcome(outcome).filter(|check| !check.was_started()) {
             groups.entry(check.message.as_deref().unwrap_or_default()).or_default().push(check);
         }
         groups
     }
+}
 
-    /// The checks that ran and went wrong, with just one for each root cause.
-    pub fn failures(&self) -> impl Iterator<Item = &CheckResult> {
-        let examples = self.causes().into_iter().filter_map(|cause| cause.example);
-        let others = self.checks.iter().filter(|check| check.cause.is_none());
-        examples.chain(others.filter(|it| it.outcome.needs_attention() && it.was_started()))
-    }
+/// `3 failed, 20 blocked`: the outcomes that some of `checks` have.
+pub fn tally<'a>(checks: impl Iterator<Item = &'a CheckResult>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    checks.for_each(|check| *counts.entry(check.outcome).or_default() += 1);
+    Vec::from_iter(counts.iter().map(|(it, count)| format!("{count} {}", it.past_tense())))
+        .join(", ")
 }
 
 impl CheckResult {
@@ -282,6 +290,7 @@ impl CheckResult {
             outcome: Outcome::Skipped,
             skip_reason: Some(reason),
             message: Some(message),
+            diagnosis: None,
             missed: None,
             known: None,
             scope: None,

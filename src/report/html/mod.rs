@@ -19,7 +19,7 @@ use super::Matrix;
 use super::compare::Rule;
 use super::transcript::LEGEND;
 use crate::model::stress::StressResults;
-use crate::model::{Cause, Outcome, Results};
+use crate::model::{Outcome, Results};
 use crate::system::terminal::printable;
 use crate::system::words::seconds;
 
@@ -35,7 +35,6 @@ struct Page<'a> {
     /// A run is shown as a matrix of one.
     matrix: &'a Matrix<'a>,
     is_one_run: bool,
-    causes: Vec<Cause<'a>>,
 }
 
 #[derive(Template)]
@@ -58,14 +57,14 @@ pub fn run(results: &Results, file: &mut dyn io::Write) -> io::Result<()> {
     let title = format!("kubesem report: {}", results.target.title());
     let lead = format!("{} in {}.", results.tally(), seconds(results.duration_ms));
     let matrix = &Matrix::new(slice::from_ref(results), &[]);
-    let (caveats, causes) = (matrix.caveats(), results.causes());
-    Page { title, lead, caveats, matrix, is_one_run: true, causes }.write(file)
+    let caveats = matrix.caveats();
+    Page { title, lead, caveats, matrix, is_one_run: true }.write(file)
 }
 
 pub(super) fn matrix(matrix: &Matrix, file: &mut dyn io::Write) -> io::Result<()> {
     let title = format!("What differs: {}", matrix.comparison.title());
     let (lead, caveats) = (matrix.lead(), matrix.caveats());
-    Page { title, lead, caveats, matrix, is_one_run: false, causes: Vec::new() }.write(file)
+    Page { title, lead, caveats, matrix, is_one_run: false }.write(file)
 }
 
 /// A template escapes markup, and leaves control characters alone. This spells them out.

@@ -17,7 +17,6 @@ pub struct Report<'a>(pub &'a Results);
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.summary(f)?;
-        self.causes(f)?;
         self.suite_table(f)?;
         if self.0.checks.iter().any(|check| check.id.suite() == "sample") {
             samples(f, &Matrix::new(std::slice::from_ref(self.0), &[]))?;
@@ -69,18 +68,6 @@ impl Report<'_> {
         writeln!(f, "- Run by kubesem {} at {started_at:.0}\n", text(tool_version))
     }
 
-    fn causes(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let causes = self.0.causes().into_iter().flat_map(|cause| {
-            let example = cause.example.map(|check| format!(" See {}.", reference(check)));
-            let summary = format!("**{}**{}", line(cause.summary), example.unwrap_or_default());
-            let details = cause.impact().zip(references(&cause.blocked)).map(|(impact, checks)| {
-                format!("<details><summary>{impact}</summary>\n\n{checks}\n\n</details>")
-            });
-            [summary].into_iter().chain(details)
-        });
-        section(f, "Root causes", causes)
-    }
-
     fn suite_table(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let is_used = |outcome: &Outcome| self.0.with_outcome(*outcome).next().is_some();
         let columns: Vec<_> = Outcome::iter().filter(is_used).collect();
@@ -101,16 +88,19 @@ impl Report<'_> {
     }
 
     fn failures(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let paragraphs = self.0.failures().flat_map(|check| {
-            let (id, statement) = (check.id.as_str(), prose(&check.statement));
-            [
-                Some(format!("### {}: {}", check.outcome, text(id))),
-                Some(format!("{statement} ([transcript](#{}))", anchor(id))),
-                check.missed.as_ref().and(check.message.as_deref()).map(text),
-                Some(block("diff", &explain_failure(check))),
-                check.rerun.as_ref().map(|rerun| format!("To run it again: {}", code(rerun))),
-            ]
-        });
+        let paragraphs = crate::report::findings(self.0)
+            .into_iter()
+            .filter_map(|it| it.example)
+            .flat_map(|check| {
+                let (id, statement) = (check.id.as_str(), prose(&check.statement));
+                [
+                    Some(format!("### {}: {}", check.outcome, text(id))),
+                    Some(format!("{statement} ([transcript](#{}))", anchor(id))),
+                    check.missed.as_ref().and(check.message.as_deref()).map(text),
+                    Some(block("diff", &explain_failure(check))),
+                    check.rerun.as_ref().map(|rerun| format!("To run it again: {}", code(rerun))),
+                ]
+            });
         section(f, "Failures", paragraphs.flatten())
     }
 

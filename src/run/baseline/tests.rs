@@ -25,7 +25,11 @@ fn entry(check: &str, more: &str) -> String {
 }
 
 fn catalogue() -> Arc<Catalogue> {
-    Arc::new(Catalogue::new([CHECK, "crd::validation::other"].map(Check::named).into(), |_| None))
+    Arc::new(Catalogue::new(
+        [CHECK, "crd::validation::other"].map(Check::named).into(),
+        |_| None,
+        |_| None,
+    ))
 }
 
 fn judged(text: &str, mut results: Results) -> Results {

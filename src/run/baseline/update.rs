@@ -11,6 +11,7 @@ use super::edit::{Draft, New};
 use super::entry::Entry;
 use super::range::Range;
 use super::{Baseline, LIMIT, can_be_listed};
+use crate::harness::Unsent;
 use crate::model::{CheckResult, Outcome, Results};
 use crate::report::wrong_answer;
 use crate::run::Catalogue;
@@ -101,7 +102,11 @@ impl Baseline {
         let mut wrongs = Vec::new();
         for (run, results) in runs.iter().enumerate() {
             let release = results.target.release();
-            for check in results.checks.iter().filter(|it| can_be_listed(it.own_outcome())) {
+            for check in results
+                .checks
+                .iter()
+                .filter(|it| can_be_listed(it.own_outcome()) && !was_given_up_on(it))
+            {
                 let answer = wrong_answer(check);
                 let entry = self.entry_for(&check.id, answer.as_deref(), release.as_ref());
                 wrongs.push(Wrong { check, run, answer, entry });
@@ -138,16 +143,20 @@ impl Baseline {
 
     /// Gives new answers to the entries that pin others.
     fn repin(&self, runs: &[Results], wrongs: &[Wrong], draft: &mut Draft, changes: &mut Changes) {
-        let mut given = BTreeMap::<_, IndexSet<_>>::new();
+        let mut given = BTreeMap::<_, (_, IndexSet<_>)>::new();
         for wrong in wrongs {
             if let (Some(place), Some(answer)) = (wrong.entry, &wrong.answer) {
-                given.entry(place).or_default().insert(answer.clone());
+                given
+                    .entry(place)
+                    .or_insert((wrong.check, IndexSet::new()))
+                    .1
+                    .insert(answer.clone());
             }
         }
         let answered: Vec<_> = runs.iter().map(|it| self.with_all(it, gave_its_answer)).collect();
         let tested = releases_of(runs, &Vec::from_iter(0..runs.len()));
 
-        for (place, given) in given {
+        for (place, (check, given)) in given {
             let entry = &self.entries[place];
             if given.iter().all(|answer| entry.expects(Some(answer))) {
                 continue;
@@ -158,8 +167,8 @@ impl Baseline {
                 && (entry.releases == Range::all()
                     || tested.as_ref().is_some_and(|it| entry.releases.without(it).is_empty()));
             let answers = if is_all_seen { given } else { &entry.answers | &given };
-            if let Some(reason) = reworded(entry, &answers) {
-                draft.set(place, "reason", reason);
+            if quotes_a_lost_answer(entry, &answers) {
+                draft.set(place, "reason", reason_for(check));
             }
             draft.pin(place, &answers);
             let [old, new] = [&entry.answers, &answers].map(quoted);
@@ -191,11 +200,8 @@ impl Baseline {
                     let depends_on_release = self.about(id).next().is_some() || passed.contains(id);
                     let releases =
                         on.filter(|_| depends_on_release).and_then(|on| releases_of(runs, &on));
-                    let Wrong { check, answer, .. } = wrongs[0];
-                    let what =
-                        answer.as_ref().or(check.message.as_ref()).map_or("", String::as_str);
                     New {
-                        reason: format!("{}: {what}", check.own_outcome()),
+                        reason: reason_for(wrongs[0].check),
                         answers: IndexSet::new(),
                         releases: releases.unwrap_or_else(Range::all),
                         is_flaky: false,
@@ -215,12 +221,30 @@ fn gave_its_answer(check: &CheckResult) -> bool {
         && (check.was_judged() || (check.missed.is_some() && can_be_listed(check.own_outcome())))
 }
 
-/// The new reason for an entry whose generated reason quotes an answer that it no longer has.
-fn reworded(entry: &Entry, answers: &IndexSet<String>) -> Option<String> {
-    let (outcome, quoted) = entry.reason.split_once(": ")?;
-    let is_outdated = entry.answers.contains(quoted) && !answers.contains(quoted);
-    let is_recorded = matches!(outcome, "fail" | "differs" | "blocked");
-    (is_recorded && is_outdated).then(|| format!("{outcome}: {}", answers[0]))
+/// A run with a baseline has no time limit, so such a check may well pass there.
+fn was_given_up_on(check: &CheckResult) -> bool {
+    check.message == Some(Unsent::OutOfTime.to_string())
+}
+
+/// It leaves the wrong answer to `answer`, and so stays true when that changes.
+fn reason_for(check: &CheckResult) -> String {
+    let rule = &check.statement;
+    match (check.own_outcome(), check.missing.first()) {
+        (Outcome::Blocked, Some(lacking)) => {
+            format!("The server lacks `{lacking}`, which this check needs.")
+        }
+        (Outcome::Blocked, None) => {
+            format!("The server fails a step on the way to this rule: {rule}")
+        }
+        (Outcome::Differs, _) => format!("The server differs from upstream in this: {rule}"),
+        _ => format!("The server breaks this rule: {rule}"),
+    }
+}
+
+/// Whether the reason is of the form `fail: ANSWER`, with an answer that the entry no longer has.
+fn quotes_a_lost_answer(entry: &Entry, answers: &IndexSet<String>) -> bool {
+    let quoted = entry.reason.split_once(": ").map(|(_, quoted)| quoted);
+    quoted.is_some_and(|quoted| entry.answers.contains(quoted) && !answers.contains(quoted))
 }
 
 fn quoted(answers: &IndexSet<String>) -> String {

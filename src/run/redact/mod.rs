@@ -61,9 +61,10 @@ impl Redactor {
 
 /// Takes credentials out of what the target has told the run as a whole.
 pub fn redact_run(mut results: Results) -> Results {
-    let of_checks = results.checks.iter_mut().flat_map(|check| {
-        check.message.iter_mut().chain(&mut check.cause).chain(&mut check.leftovers)
-    });
+    let of_checks = results
+        .checks
+        .iter_mut()
+        .flat_map(|check| check.message.iter_mut().chain(&mut check.leftovers));
     let of_target = results.target.components.values_mut().chain(&mut results.target.flags);
     of_checks.chain(of_target).chain(&mut results.notices).for_each(|text| hide(&[], text));
     results
