@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::checkers::{self, Anomaly, Tally};
 use super::format::Answer;
-use super::model::{Citation, History, NEVER, Op};
+use super::latency;
+use super::model::{Citation, History, NEVER, Op, Outage};
 use crate::model::Guarantee;
 use crate::model::stress::{Answers, GuaranteeResult, Moment, Role, StressResults, Violation};
 
@@ -35,6 +36,7 @@ impl StressResults {
         for fault in &history.faults {
             *faults.entry(fault.what.clone()).or_default() += 1;
         }
+        let interval_ms = latency::interval_ms(history);
         Self {
             target: history.header.target.clone(),
             seed: history.header.seed,
@@ -47,6 +49,9 @@ impl StressResults {
             faults,
             verbs: verbs(history),
             guarantees: guarantees.into_values().collect(),
+            interval_ms,
+            intervals: latency::intervals(history, interval_ms),
+            outages: history.faults.iter().map(Moment::of_fault).collect(),
         }
     }
 }
@@ -112,19 +117,23 @@ impl Violation {
         let first = moments.iter().map(|moment| moment.start).min().unwrap_or_default();
         let last = moments.first().map_or(0, |culprit| culprit.end.unwrap_or(culprit.start));
         let fault = history.faults.iter().rfind(|fault| fault.start <= last && fault.end >= first);
-        moments.extend(fault.map(|fault| Moment {
-            who: "fault".to_owned(),
-            what: fault.what.clone(),
-            start: fault.start,
-            end: (fault.end != NEVER).then_some(fault.end),
-            role: Role::Fault,
-        }));
+        moments.extend(fault.map(Moment::of_fault));
         moments.sort_by_key(|moment| moment.start);
         Self { collection: collection.to_owned(), what, moments }
     }
 }
 
 impl Moment {
+    fn of_fault(fault: &Outage) -> Self {
+        Self {
+            who: "fault".to_owned(),
+            what: fault.what.clone(),
+            start: fault.start,
+            end: (fault.end != NEVER).then_some(fault.end),
+            role: Role::Fault,
+        }
+    }
+
     fn of(citation: Citation, role: Role, history: &History) -> Option<Self> {
         let instant = |who, what, at| Some(Self { who, what, start: at, end: Some(at), role });
         match citation {

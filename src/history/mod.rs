@@ -6,6 +6,7 @@
 mod checkers;
 pub mod findings;
 pub mod format;
+mod latency;
 mod ledger;
 mod model;
 mod read;

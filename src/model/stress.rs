@@ -24,6 +24,29 @@ pub struct StressResults {
     pub faults: BTreeMap<String, usize>,
     pub verbs: BTreeMap<&'static str, Answers>,
     pub guarantees: Vec<GuaranteeResult>,
+    /// The length of each of the `intervals`, which follow one another from the start.
+    pub interval_ms: u64,
+    pub intervals: Vec<Interval>,
+    /// Each fault, from when it was made until the cluster was ready again.
+    pub outages: Vec<Moment>,
+}
+
+/// The calls that started in one stretch of time.
+#[derive(Serialize)]
+pub struct Interval {
+    pub answered: usize,
+    /// Those with no reply, or with one that leaves their effect open.
+    pub unknown: usize,
+    /// Of those that were answered, if any was.
+    pub latency: Option<Latency>,
+}
+
+/// In microseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Latency {
+    pub median: u64,
+    pub p99: u64,
+    pub max: u64,
 }
 
 /// How the calls of one verb were answered.

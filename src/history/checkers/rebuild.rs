@@ -6,10 +6,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::{Anomaly, Tally};
 use crate::history::format::{Event, Key, OpId, State};
 use crate::history::ledger::Ledger;
-use crate::history::model::{Citation, Watch};
+use crate::history::model::{Citation, List, Op, Watch};
 
-/// Each object as it was last heard of, and where. `None` if that was its deletion.
-type Cache<'h> = BTreeMap<Key, (Option<&'h State>, Citation)>;
+struct Cache<'h> {
+    /// The list that first filled it, however many watches ago.
+    list: List<'h>,
+    /// Each object as it was last heard of, and where. `None` if that was its deletion.
+    objects: BTreeMap<Key, (Option<&'h State>, Citation)>,
+}
 
 pub fn check(ledger: &Ledger) -> Tally {
     let mut tally = Tally::default();
@@ -22,7 +26,7 @@ pub fn check(ledger: &Ledger) -> Tally {
         for (citation, _, event) in watch.events() {
             let Some(state) = event.state() else { continue };
             let is_there = !matches!(event, Event::Deleted(_));
-            cache.insert(state.key, (is_there.then_some(state), citation));
+            cache.objects.insert(state.key, (is_there.then_some(state), citation));
         }
         let anomaly = flaw(ledger, watch, &cache);
         // A wrong cache stays wrong, so it is reported once and then dropped.
@@ -38,18 +42,24 @@ pub fn check(ledger: &Ledger) -> Tally {
 fn listed<'h>(ledger: &Ledger<'h>, watch: Watch<'h>) -> Option<Cache<'h>> {
     let list = ledger.history.list(watch.after).filter(|list| list.last_call().is_some())?;
     let items = list.calls().flat_map(|op| op.states().iter().map(|item| (item, op.citation())));
-    Some(items.map(|(item, page)| (item.key, (Some(item), page))).collect())
+    let objects = items.map(|(item, page)| (item.key, (Some(item), page))).collect();
+    Some(Cache { list, objects })
 }
 
 fn flaw(ledger: &Ledger, watch: Watch, cache: &Cache) -> Option<Anomaly> {
     let (version, at) = (watch.reach(), watch.stream.events.last().map_or(watch.op.end, |it| it.0));
-    let keys: BTreeSet<_> = ledger.keys().chain(cache.keys().copied()).collect();
+    let keys: BTreeSet<_> = ledger.keys().chain(cache.objects.keys().copied()).collect();
     keys.into_iter().find_map(|key| {
-        let heard = cache.get(&key);
+        let heard = cache.objects.get(&key);
         let (flaw, evidence) =
             ledger.disproves(key, heard.and_then(|it| it.0), watch.side, (version, at))?;
         let what = format!("The cache of a client that has watched up to {version} {flaw}.");
-        let others = [watch.op.citation()].into_iter().chain(heard.map(|it| it.1)).chain(evidence);
+        // An object that was never heard of is one that every page of the list left out.
+        let sources = match heard {
+            Some((_, citation)) => vec![*citation],
+            None => cache.list.calls().map(Op::citation).collect(),
+        };
+        let others = [watch.op.citation()].into_iter().chain(sources).chain(evidence);
         Some(Anomaly::new(what, Citation::Closing(watch.op.id), others))
     })
 }

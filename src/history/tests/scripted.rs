@@ -196,6 +196,35 @@ fn a_watch_starts_after_its_version_and_invents_nothing() {
 }
 
 #[test]
+fn a_cache_that_lacks_an_object_is_traced_to_the_list_that_lost_it() {
+    let script = Script::created()
+        .list(Freshness::Any, 10, &[])
+        .op(Request::Watch { side: None, from: 10, after: 2 }, Answer::Watching)
+        .then(Entry::Event { watch: 3, event: Event::Bookmark(10) });
+    script.breaks(&[ListIsSnapshot, ListThenWatch]);
+
+    let findings = judge(&script.lines);
+    let rebuilt = findings.guarantees.iter().find(|it| it.name == ListThenWatch).unwrap();
+    let story = rebuilt.examples[0].lines().join("\n");
+    assert!(story.contains("#2 list at any version → @10 []"), "{story}");
+}
+
+#[test]
+fn calls_and_faults_are_placed_in_time() {
+    let paused = Script::patched().then(Entry::Fault("pause".into()));
+    let healed = paused.op(GET, Answer::Unknown("cut".into())).then(Entry::Healed);
+    let results = judge(&healed.idle(2, 2).lines);
+
+    assert_eq!((results.interval_ms, results.intervals.len()), (20, 101));
+    let (first, later) = (&results.intervals[0], &results.intervals[1..]);
+    assert_eq!((first.answered, first.unknown), (3, 1));
+    assert_eq!(first.latency.map(|it| (it.median, it.max)), Some((1000, 2_001_000)));
+    assert!(later.iter().all(|it| it.answered == 0 && it.latency.is_none()));
+    let outages = Vec::from_iter(results.outages.iter().map(|it| (&*it.what, it.start, it.end)));
+    assert_eq!(outages, [("pause", 4000, Some(7000))]);
+}
+
+#[test]
 fn what_a_server_said_stays_text_in_the_page() {
     const HOSTILE: &str = "</title></svg><script>alert(1)</script>\u{1b}[2J";
     let script = Script::created().then(Entry::Fault(HOSTILE.into()));
