@@ -35,7 +35,7 @@ runs:
         OUT: ${{ inputs.out }}
       run: |
         # kubesem sets an earlier run's reports aside, but only once it has understood its flags.
-        for earlier in "$OUT"/{results.json,report.md,report.html,junit.xml}; do
+        for earlier in "$OUT"/{results.json,report.md,summary.md,report.html,junit.xml}; do
           if [[ -e $earlier ]]; then mv -- "$earlier" "$earlier.previous"; fi
         done
         # xargs only splits the words: it would hide the exit status, and may run nothing at all.
@@ -43,12 +43,12 @@ runs:
         words=()
         while IFS= read -r -d '' word; do words+=("$word"); done < "$RUNNER_TEMP/kubesem/words"
         "$RUNNER_TEMP/kubesem/bin/kubesem" "${words[@]}" --out "$OUT"
-    - name: Add the report to the job's summary
+    - name: Fill in the job's summary
       if: ${{ !cancelled() }}
       shell: bash
       env:
         OUT: ${{ inputs.out }}
-      run: if [[ -e $OUT/report.md ]]; then bash "$GITHUB_ACTION_PATH/.github/summary.sh" "$OUT/report.md"; fi
+      run: if [[ -e $OUT/summary.md ]]; then cat -- "$OUT/summary.md" >> "$GITHUB_STEP_SUMMARY"; fi
     - name: Keep the reports
       if: ${{ !cancelled() && inputs.artifact != '' }}
       uses: actions/upload-artifact@v6

@@ -34,6 +34,8 @@ jobs:
       - run: make conformance ARGS="--cluster kind --kubernetes $MINOR --slow --strict"
         env:
           MINOR: ${{ matrix.release.minor }}
+      - if: ${{ !cancelled() && hashFiles('reports/latest/summary.md') != '' }}
+        run: cat reports/latest/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
@@ -52,7 +54,7 @@ jobs:
           pattern: results-*
           path: runs
       - run: cargo run -- report runs/*/results.json --out reports/latest
-      - run: .github/summary.sh reports/latest/matrix.md
+      - run: cat reports/latest/matrix.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v6
         with:
           name: matrix

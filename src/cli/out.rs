@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use semver::Version;
 
-use crate::report;
+use crate::report::{self, PagesFolder};
 use crate::system::files;
 use crate::system::usage::usage;
 
@@ -19,20 +19,35 @@ pub const RERUN: &str = "rerun";
 pub const KIND_LOGS: &str = "kind-logs";
 
 /// The files that a command may write.
-pub struct Outputs(Vec<PathBuf>);
+#[derive(Default)]
+pub struct Outputs {
+    paths: Vec<PathBuf>,
+    /// Pages that were set aside last time. Not all have a successor that would replace them.
+    outdated: Vec<PathBuf>,
+}
 
 impl Outputs {
     pub fn new<'a>(folder: &Path, names: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(names.into_iter().map(|name| folder.join(name)).collect())
+        let paths = names.into_iter().map(|name| folder.join(name)).collect();
+        Self { paths, outdated: Vec::new() }
+    }
+
+    /// The reports of one run, with the pages that `report.md` links to.
+    pub fn of_reports(folder: &Path) -> Self {
+        let pages = PagesFolder::under(folder);
+        let paths = pages.pages();
+        let outdated = if paths.is_empty() { Vec::new() } else { pages.previous_pages() };
+        Self::new(folder, report::REPORTS).and(Self { paths, outdated })
     }
 
     pub fn of_run(folder: &Path) -> Self {
-        let names = report::REPORTS.into_iter().chain([report::RESULTS, KIND_LOGS]);
-        let (mut outputs, rerun) = (Self::new(folder, names), folder.join(RERUN));
+        let outputs = Self::of_reports(folder).and(Self::new(folder, [report::RESULTS, KIND_LOGS]));
+        let rerun = folder.join(RERUN);
         if rerun.is_dir() && !rerun.is_symlink() {
-            outputs.0.extend(Self::of_run(&rerun).0);
+            outputs.and(Self::of_run(&rerun))
+        } else {
+            outputs
         }
-        outputs
     }
 
     /// The folder of each release keeps its name, since `v*/results.json` would match it renamed.
@@ -43,15 +58,21 @@ impl Outputs {
             version.is_some_and(|version| Version::parse(version).is_ok())
         };
         let releases = fs::read_dir(folder).into_iter().flatten().flatten().filter(is_a_release);
-        let mut outputs = Self::new(folder, report::MATRIX_PAGES);
-        outputs.0.extend(releases.flat_map(|release| Self::of_run(&release.path()).0));
-        outputs
+        let runs = releases.map(|release| Self::of_run(&release.path()));
+        runs.fold(Self::new(folder, report::MATRIX_PAGES), Self::and)
+    }
+
+    fn and(mut self, other: Self) -> Self {
+        self.paths.extend(other.paths);
+        self.outdated.extend(other.outdated);
+        self
     }
 
     /// Whether setting them aside would move or replace `input`.
     pub fn include(&self, input: &Path) -> bool {
         let Ok(input) = input.canonicalize() else { return false };
-        let mut touched = self.0.iter().flat_map(|output| [output.clone(), previous(output)]);
+        let moved = self.paths.iter().flat_map(|output| [output.clone(), previous(output)]);
+        let mut touched = moved.chain(self.outdated.iter().cloned());
         touched.any(|path| path.canonicalize().is_ok_and(|path| path == input))
     }
 
@@ -61,7 +82,11 @@ impl Outputs {
             let input = input.display();
             return Err(usage!("this command would replace its input {input}; give another --out"));
         }
-        for output in self.0.iter().filter(|output| output.exists()) {
+        for page in &self.outdated {
+            fs::remove_file(page)
+                .map_err(|error| usage!("--out: cannot remove {}: {error}", page.display()))?;
+        }
+        for output in self.paths.iter().filter(|output| output.exists()) {
             let previous = previous(output);
             if output.ends_with(KIND_LOGS) {
                 // A rename replaces a file, but no folder. If this fails, the rename says why.

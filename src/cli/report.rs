@@ -25,13 +25,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     let folder = arguments.folder();
-    let pages: &[_] = match &arguments.results[..] {
+    let outputs = match &arguments.results[..] {
         // Those pages are under version control, and say nothing of one run.
-        _ if arguments.reference => &[],
-        [_] => &report::REPORTS,
-        _ => &report::MATRIX_PAGES,
+        _ if arguments.reference => Outputs::default(),
+        [_] => Outputs::of_reports(folder),
+        _ => Outputs::new(folder, report::MATRIX_PAGES),
     };
-    Outputs::new(folder, pages.iter().copied()).set_aside(&arguments.results)?;
+    outputs.set_aside(&arguments.results)?;
     let runs = arguments.results.iter().map(|path| results::read(path));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     if let [run] = &mut runs[..] {

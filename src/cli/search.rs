@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::{Exit, Suites, print};
 use crate::harness::Check;
-use crate::model::search::{Document, rank};
+use crate::model::search::{Document, Index};
 use crate::system::terminal;
 
 #[derive(clap::Args)]
@@ -29,8 +29,8 @@ pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
         rules.entry(check.id.rule()).or_default().push(check);
     }
 
-    let documents = Vec::from_iter(rules.values().map(|checks| document(checks, suites)));
-    let found = rank(&documents, &arguments.words.join(" "));
+    let documents = rules.values().map(|checks| document(checks, suites));
+    let found = Index::new(documents).rank(&arguments.words.join(" "));
     if found.is_empty() {
         terminal::warn("no rule has any of those words; `kubesem list` shows them all");
         return Ok(Exit::Unexpected);
@@ -46,14 +46,16 @@ pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// The repeats of one rule. Its code has the names of fields, options and statuses.
-fn document(checks: &[&Check], suites: &Suites) -> Document {
+/// The repeats of one rule.
+fn document<'a>(checks: &[&'a Check], suites: &Suites) -> Document<'a> {
     let check = checks[0];
     let bugs = check.known_bugs.iter().filter(|bug| checks.iter().any(|it| bug.is_about(it)));
-    bugs.fold(Document::default(), |document, bug| document.with(bug.summary, 0.5))
-        .with(check.id.rule(), 1.0)
-        .with(&check.statement, 1.0)
-        .with(check.notes.as_deref().unwrap_or_default(), 0.5)
-        .with(&(suites.introduce)(check.id.topic()).unwrap_or_default(), 0.25)
-        .with(check.code.map_or("", |code| code.text), 0.1)
+    Document {
+        id: check.id.rule(),
+        statement: &check.statement,
+        notes: check.notes.as_deref().unwrap_or_default(),
+        known_bugs: Vec::from_iter(bugs.map(|bug| bug.summary)).join(" "),
+        introduction: (suites.introduce)(check.id.topic()).unwrap_or_default(),
+        details: check.code.map_or("", |code| code.text).to_owned(),
+    }
 }

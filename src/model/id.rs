@@ -45,6 +45,11 @@ impl CheckId {
         self.0.split_once('@').map_or(&self.0, |(rule, _)| rule)
     }
 
+    /// The `resource` of `@resource`, or the whole id if it has none.
+    pub fn kind(&self) -> &str {
+        self.0.split_once('@').map_or(&self.0, |(_, resource)| resource)
+    }
+
     /// Every prefix that selects this check, from the suite to the whole id.
     pub fn prefixes(&self) -> impl Iterator<Item = &str> {
         let boundaries = self.0.match_indices("::").chain(self.0.match_indices('@'));

@@ -1,7 +1,8 @@
-//! Ranks texts for a question, by BM25 over stemmed words.
+//! Ranks rules for a question, by BM25 over stemmed words.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexMap;
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// How soon more of one word stops counting, and how much a long text is marked down.
@@ -9,7 +10,10 @@ const SATURATION: f64 = 1.2;
 const LENGTH_BIAS: f64 = 0.6;
 
 /// What a word counts for that only stands in for one of the question's.
-const SYNONYM: f64 = 0.7;
+pub const SYNONYM: f64 = 0.7;
+
+/// What would fall apart at its hyphen, and the one word that is read for it.
+pub const COMPOUNDS: &[(&str, &str)] = &[("no-op", "noop")];
 
 const FILLERS: &str = "a an and api are as at be by can do does even for from happens how i if in is \
     it its just k8s kubernetes me my of on or server still t that the there this to vs what when \
@@ -57,66 +61,128 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("422", "invalid"),
 ];
 
-/// One thing that can be found.
+/// The texts by which one rule is found.
 #[derive(Default)]
-pub struct Document {
-    counts: HashMap<String, f64>,
-    length: f64,
+pub struct Document<'a> {
+    pub id: &'a str,
+    pub statement: &'a str,
+    pub notes: &'a str,
+    pub known_bugs: String,
+    /// What its topic is about.
+    pub introduction: String,
+    /// Something that has the names of its fields, options and statuses, such as its code.
+    pub details: String,
 }
 
-impl Document {
-    /// Adds a text, each of whose words counts for `weight`.
-    pub fn with(mut self, text: &str, weight: f64) -> Self {
-        for term in terms(text) {
-            *self.counts.entry(term).or_default() += weight;
-            self.length += weight;
-        }
-        self
+/// All that it takes to rank documents. The HTML pages carry a copy, for their script.
+#[derive(Default)]
+pub struct Index {
+    /// The stem of each word that has been met, in lower case. A filler has none.
+    pub stems: HashMap<String, Option<String>>,
+    /// For a stem of a question, those that stand in for it.
+    pub synonyms: BTreeMap<String, Vec<String>>,
+    /// For each stem, the places of the documents that have it, and what it earns each of them.
+    pub scores: HashMap<String, Vec<(usize, f64)>>,
+}
+
+impl Document<'_> {
+    /// Each text, with what a word of it counts for.
+    fn texts(&self) -> [(&str, f64); 6] {
+        [
+            (self.id, 1.0),
+            (self.statement, 1.0),
+            (self.notes, 0.5),
+            (&self.known_bugs, 0.5),
+            (&self.introduction, 0.25),
+            (&self.details, 0.1),
+        ]
     }
 }
 
-/// The places of the documents that have any word of `question`, the best first.
-pub fn rank(documents: &[Document], question: &str) -> Vec<usize> {
-    let total = documents.len() as f64;
-    let usual_length = documents.iter().map(|it| it.length).sum::<f64>() / total;
-    let mut scores = vec![0.0; documents.len()];
-    for (term, weight) in weighted_terms(question) {
-        let having = documents.iter().filter(|it| it.counts.contains_key(&term)).count() as f64;
-        let rarity = (1.0 + (total - having + 0.5) / (having + 0.5)).ln();
-        for (document, score) in documents.iter().zip(&mut scores) {
-            let count = document.counts.get(&term).copied().unwrap_or_default();
-            let length = 1.0 - LENGTH_BIAS + LENGTH_BIAS * document.length / usual_length;
-            *score += weight * rarity * count / (count + SATURATION * length);
+impl Index {
+    pub fn new<'a>(documents: impl Iterator<Item = Document<'a>>) -> Self {
+        let mut index = Self::default();
+        index.stems.extend(FILLERS.split(' ').map(|filler| (filler.to_owned(), None)));
+        for (words, others) in SYNONYMS {
+            let others = index.stems_of(others);
+            for stem in index.stems_of(words) {
+                index.synonyms.entry(stem).or_default().extend(others.iter().cloned());
+            }
+        }
+        let lengths = Vec::from_iter(documents.enumerate().map(|(at, it)| index.count(at, &it)));
+        index.weigh(&lengths);
+        index
+    }
+
+    /// The places of the documents that have any word of `question`, the best first.
+    pub fn rank(&mut self, question: &str) -> Vec<usize> {
+        let own = self.stems_of(question);
+        let others = own.iter().filter_map(|stem| self.synonyms.get(stem)).flatten();
+        let mut weights = IndexMap::<_, _>::from_iter(others.map(|stem| (stem, SYNONYM)));
+        weights.extend(own.iter().map(|stem| (stem, 1.0)));
+
+        let mut totals = BTreeMap::<_, f64>::new();
+        for (stem, weight) in weights {
+            for (place, score) in self.scores.get(stem).into_iter().flatten() {
+                *totals.entry(*place).or_default() += weight * score;
+            }
+        }
+        let mut totals = Vec::from_iter(totals);
+        totals.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        totals.into_iter().map(|(place, _)| place).collect()
+    }
+
+    /// Enters how often a document has each stem, in place of its score. Returns its length.
+    fn count(&mut self, place: usize, document: &Document) -> f64 {
+        let mut length = 0.0;
+        for (text, weight) in document.texts() {
+            for stem in self.stems_of(text) {
+                let having = self.scores.entry(stem).or_default();
+                match having.last_mut() {
+                    Some((last, count)) if *last == place => *count += weight,
+                    _ => having.push((place, weight)),
+                }
+                length += weight;
+            }
+        }
+        length
+    }
+
+    /// Turns the counts into scores.
+    fn weigh(&mut self, lengths: &[f64]) {
+        let total = lengths.len() as f64;
+        let usual_length = lengths.iter().sum::<f64>() / total;
+        for documents in self.scores.values_mut() {
+            let having = documents.len() as f64;
+            let rarity = (1.0 + (total - having + 0.5) / (having + 0.5)).ln();
+            for (place, count) in documents {
+                let length = 1.0 - LENGTH_BIAS + LENGTH_BIAS * lengths[*place] / usual_length;
+                *count = rarity * *count / (*count + SATURATION * length);
+            }
         }
     }
-    let mut places = Vec::from_iter((0..documents.len()).filter(|place| scores[*place] > 0.0));
-    places.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
-    places
+
+    fn stems_of(&mut self, text: &str) -> Vec<String> {
+        let join = |text: String, (apart, whole): &(&str, &str)| text.replace(apart, whole);
+        let text = COMPOUNDS.iter().fold(text.to_owned(), join);
+        let english = Stemmer::create(Algorithm::English);
+        let stem = |word: &str| {
+            let known = self.stems.entry(word.to_lowercase());
+            known.or_insert_with_key(|word| Some(english.stem(word).into_owned())).clone()
+        };
+        words(&text).filter_map(stem).collect()
+    }
 }
 
-fn weighted_terms(question: &str) -> Vec<(String, f64)> {
-    let question = question.replace("no-op", "noop");
-    let own = Vec::from_iter(terms(&question));
-    let applying = SYNONYMS.iter().filter(|(words, _)| terms(words).any(|it| own.contains(&it)));
-    let others = applying.flat_map(|(_, words)| terms(words)).map(|term| (term, SYNONYM));
-    let mut seen = HashSet::new();
-    let all = own.iter().map(|term| (term.clone(), 1.0)).chain(others);
-    all.filter(|(term, _)| seen.insert(term.clone())).collect()
-}
-
-/// The stems of the words of `text`. A name in camel case counts whole, and as its parts.
-fn terms(text: &str) -> impl Iterator<Item = String> {
+/// A name in camel case counts whole, and as its parts.
+fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
-    let with_parts = words.flat_map(|word| {
+    words.flat_map(|word| {
         let parts =
             word.as_bytes().chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase()));
         let parts = parts.filter_map(|part| str::from_utf8(part).ok());
         [word].into_iter().chain(parts.filter(move |part| *part != word))
-    });
-    let is_a_filler = |word: &String| FILLERS.split(' ').any(|it| it == word);
-    let english = Stemmer::create(Algorithm::English);
-    let words = with_parts.map(str::to_lowercase).filter(move |word| !is_a_filler(word));
-    words.map(move |word| english.stem(&word).into_owned())
+    })
 }
 
 #[cfg(test)]
@@ -128,8 +194,10 @@ mod tests {
             "A delete only marks an object that has a finalizer.",
             "An update with an outdated `resourceVersion` conflicts.",
             "An update of an object keeps its finalizers.",
+            "No event follows no-ops.",
         ];
-        rank(&texts.map(|text| Document::default().with(text, 1.0)), question)
+        let documents = texts.map(|statement| Document { statement, ..Document::default() });
+        Index::new(documents.into_iter()).rank(question)
     }
 
     #[test]
@@ -138,6 +206,11 @@ mod tests {
         for question in ["409", "rv", "resource versions", "RESOURCEVERSION"] {
             assert_eq!(ranked(question), [1], "{question}");
         }
+    }
+
+    #[test]
+    fn a_compound_is_one_word_in_a_rule_and_in_a_question() {
+        assert_eq!(ranked("a no-op"), [3]);
     }
 
     #[test]

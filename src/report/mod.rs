@@ -11,6 +11,7 @@ mod junit;
 mod markdown;
 mod matrix;
 mod normalise;
+mod overview;
 mod reference;
 mod rounds;
 pub mod selftest;
@@ -26,8 +27,10 @@ use anyhow::Result;
 pub use self::diff::Diff;
 pub use self::failure::{explain_briefly, explain_failure};
 pub use self::findings::{Finding, Symptom, Wrong, find_causes, findings, successes};
+pub use self::markdown::PagesFolder;
 use self::matrix::Matrix;
 pub use self::normalise::Normaliser;
+use self::overview::Overview;
 pub use self::reference::Reference;
 pub use self::rounds::Rounds;
 pub use self::stress::StressSummary;
@@ -39,7 +42,7 @@ use crate::system::files;
 use crate::system::terminal::printable;
 
 pub const RESULTS: &str = "results.json";
-pub const REPORTS: [&str; 3] = ["report.md", "report.html", "junit.xml"];
+pub const REPORTS: [&str; 4] = ["report.md", "summary.md", "report.html", "junit.xml"];
 pub const MATRIX_PAGES: [&str; 2] = ["matrix.md", "matrix.html"];
 pub const STRESS_FILES: [&str; 2] = ["findings.json", "stress.html"];
 pub const SELFTEST_PAGE: &str = "selftest.md";
@@ -56,10 +59,12 @@ pub fn write_all(results: &mut Results, folder: &Path) -> Result<PathBuf> {
 }
 
 pub fn write_reports(results: &Results, folder: &Path) -> Result<PathBuf> {
-    let [as_markdown, as_html, as_junit] = REPORTS.map(|name| folder.join(name));
+    let [as_markdown, summary, as_html, as_junit] = REPORTS.map(|name| folder.join(name));
     files::create_folder(folder)?;
-    write_page(&as_markdown, markdown::Report(results))?;
-    files::write_with(&as_html, |file| html::run(results, file))?;
+    let overview = Overview::of(results);
+    markdown::write_report(&overview, &as_markdown)?;
+    write_page(&summary, markdown::SummaryPage(&overview))?;
+    files::write_with(&as_html, |file| html::run(&overview, file))?;
     files::write_with(&as_junit, |file| junit::write(results, file))?;
     Ok(as_markdown)
 }

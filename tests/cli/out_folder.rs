@@ -17,7 +17,7 @@ fn names(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 
 #[test]
 fn a_command_that_cannot_start_sets_its_earlier_outputs_aside_and_no_others() {
-    let run = ["results.json", "report.md", "report.html", "junit.xml"];
+    let run = ["results.json", "report.md", "summary.md", "report.html", "junit.xml"];
     let matrix = ["matrix.md", "matrix.html", "v1.30.1/results.json", "v1.30.1/junit.xml"];
     let stress = ["history.jsonl", "findings.json", "stress.html"];
     let others = ["selftest.md", "notes.md", "vendor/results.json"];

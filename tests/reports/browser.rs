@@ -1,5 +1,6 @@
 //! The HTML pages, in headless Chromium. `make test-browser` runs these.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead as _, BufReader};
 use std::os::unix::process::CommandExt as _;
 use std::path::Path;
@@ -84,9 +85,20 @@ impl Browser {
         self.client.execute(&format!("return {expression}"), Vec::new()).await.unwrap()
     }
 
-    /// The ids of the checks that can be seen.
+    async fn click(&self, selector: &str) {
+        self.find(selector).await.click().await.unwrap();
+    }
+
+    async fn search(&self, question: &str) -> Vec<String> {
+        let field = self.find("[name=search]").await;
+        field.clear().await.unwrap();
+        field.send_keys(question).await.unwrap();
+        self.shown().await
+    }
+
+    /// The ids of the rules that can be seen, from the top.
     async fn shown(&self) -> Vec<String> {
-        let ids = "[...document.querySelectorAll('.check')].filter(it => it.checkVisibility()).map(it => it.id)";
+        let ids = "[...document.querySelectorAll('.rule')].filter(it => it.checkVisibility()).map(it => it.id)";
         serde_json::from_value(self.evaluate(ids).await).unwrap()
     }
 
@@ -104,30 +116,76 @@ async fn the_matrix_can_be_searched_filtered_and_linked_into() {
     let browser = Browser::start(1200).await;
     browser.open(&page, "").await;
     let all = browser.shown().await;
-    assert_eq!(all.len(), new()["checks"].as_array().unwrap().len());
+    let run = new();
+    let ids = run["checks"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap());
+    assert_eq!(all.len(), BTreeSet::from_iter(ids.map(|id| id.split('@').next())).len());
 
-    browser.find("[name=differences]").await.click().await.unwrap();
+    browser.click("[name=differences]").await;
     let differing = browser.shown().await;
     assert!(differing.contains(&FUTURE_VERSION.into()) && !differing.contains(&KNOWN.into()));
     browser.find("[name=outcome]").await.select_by_label("known").await.unwrap();
     assert_eq!(browser.shown().await, [FUTURE_VERSION]);
 
     // A link to a check that the filters hide clears them.
-    browser.find(&format!("li a[href='#{KNOWN}']")).await.click().await.unwrap();
-    browser.client.wait().for_element(Locator::Css("details[open]")).await.unwrap();
+    let link = format!("li a[href='#{KNOWN}']");
+    browser.click(&format!("details:has({link}) > summary")).await;
+    browser.click(&link).await;
+    browser.client.wait().for_element(Locator::Css(".rule[open]")).await.unwrap();
     assert_eq!(browser.shown().await, all);
     assert_has(&browser.text_of(KNOWN).await, "← 422 Invalid");
 
     browser.find("[name=suite]").await.select_by_label("crd").await.unwrap();
     let in_suite = browser.shown().await;
     assert!(in_suite.len() > 1 && in_suite.iter().all(|id| id.starts_with("crd::")));
-    browser.find("[name=search]").await.send_keys("STRICT-CREATE badrequest").await.unwrap();
-    assert_eq!(browser.shown().await, [PLAIN]);
+    assert_eq!(browser.search(r#""STRICT-CREATE" "badrequest""#).await, [PLAIN]);
     assert_has(&browser.find("output").await.text().await.unwrap(), "1 of ");
 
     assert!(!browser.text_of(PLAIN).await.contains("→ POST"));
-    browser.find(&format!("[id='{PLAIN}'] summary")).await.click().await.unwrap();
+    browser.click(&format!("[id='{PLAIN}'] summary")).await;
     assert_has(&browser.text_of(PLAIN).await, "→ POST");
+
+    // A number in the grid leads to just the checks that it counts.
+    let cell = "[data-suite=resource-version]";
+    browser.click(&format!("{cell}[data-server='1.29'][data-outcome=known]")).await;
+    assert_eq!(browser.shown().await, [FUTURE_VERSION]);
+    browser.click(&format!("{cell}[data-server='1.34'][data-differences]")).await;
+    assert_eq!(browser.shown().await, [FUTURE_VERSION]);
+}
+
+#[tokio::test]
+#[ignore = "needs chromium and chromedriver"]
+async fn a_question_finds_its_rule_first_and_a_generic_rule_once() {
+    const GENERIC: &str = "resource-version::conflicts::stale-write-changes-nothing";
+    let desk = Desk::with(&[new()]);
+    let page = desk.succeeds("report 0.json").path("report.html");
+    let browser = Browser::start(1200).await;
+    browser.open(&page, "").await;
+    let all = browser.shown().await;
+
+    for (question, rule) in [
+        ("Is a create with an unknown field rejected under strict validation?", PLAIN),
+        ("Is an update or a patch from an outdated rv rejected for every kind?", GENERIC),
+        ("exact list at a future resourceVersion", FUTURE_VERSION),
+    ] {
+        let found = browser.search(question).await;
+        assert_eq!(found[0], rule, "{question}");
+        assert_eq!(found.iter().filter(|id| id.starts_with(rule)).count(), 1, "{question}");
+        assert_has(&desk.kubesem(&format!("search {question}")).stdout, rule);
+    }
+    // No rule has these words: one is jargon, and the other a form of jargon.
+    for question in ["smp", "optimistically"] {
+        assert!(!browser.search(question).await.is_empty(), "{question}");
+    }
+    assert_eq!(browser.search(PLAIN).await, [PLAIN]);
+    assert_eq!(browser.search(&format!("{GENERIC}@pods")).await, [GENERIC]);
+    let in_evidence = browser.search("v1 Endpoints is deprecated in v1.33+").await;
+    assert!(in_evidence[0].contains("endpoints"), "{in_evidence:?}");
+    assert_eq!(browser.search("xyzzy").await, [""; 0]);
+    assert_eq!(browser.search(" ").await, all);
+
+    browser.open(&page, &format!("{GENERIC}@pods")).await;
+    browser.client.wait().for_element(Locator::Css(".rule[open] .check[open]")).await.unwrap();
+    assert_has(&browser.text_of(GENERIC).await, "← 409 Conflict");
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use crate::support::{Desk, KNOWN, PLAIN, assert_has, check, folder_of_new, new, 
 fn report_rebuilds_what_run_wrote() {
     let desk = Desk::with(&[new()]);
     desk.succeeds("report 0.json --out out");
-    for name in ["report.md", "report.html", "junit.xml"] {
+    for name in ["report.md", "report/crd.md", "summary.md", "report.html", "junit.xml"] {
         let original = fs::read_to_string(folder_of_new().join(name)).unwrap();
         assert!(desk.read(&format!("out/{name}")) == original, "{name} differs");
     }
@@ -31,7 +31,8 @@ fn real_results_follow_the_published_schema() {
 
 #[test]
 fn a_transcript_shows_each_reply_once() {
-    let report = Desk::with(&[new()]).succeeds("report 0.json").read("report.md");
+    let pages = Desk::with(&[new()]).succeeds("report 0.json").files_in("report");
+    let report = String::from_iter(pages.into_values());
     assert_has(&report, "← watch: ADDED marker @");
     assert_has(&report, "← 409 Conflict: ");
     assert!(!report.contains("✓ the next event is") && !report.contains("✓ the status is 200"));
@@ -44,7 +45,7 @@ fn every_format_says_that_a_release_is_not_verified() {
     let desk = Desk::with(&[unverified, old()]);
     desk.succeeds("report 0.json").succeeds("report 0.json 1.json --out .");
 
-    for page in ["report.md", "report.html", "matrix.md", "matrix.html"] {
+    for page in ["report.md", "summary.md", "report.html", "matrix.md", "matrix.html"] {
         assert_has(&desk.read(page), "been verified on");
     }
     assert_has(&desk.kubesem("diff 1.json 0.json").stdout, "been verified on");

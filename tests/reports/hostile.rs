@@ -15,11 +15,13 @@ pub fn hostile_run() -> Value {
     let said = format!("{VISIBLE}{CONTROLS}");
     let mut results = new();
     results["target"]["components"]["etcd"] = json!(said);
+    results["notices"] = json!([said]);
 
     let observing = check(&mut results, FUTURE_VERSION);
     observing["observations"]["future-rv-exact"] = json!(said);
     let failing = check(&mut results, KNOWN);
     failing["outcome"] = json!("fail");
+    failing["statement"] = json!(said.replace('`', ""));
     failing["known"] = Value::Null;
     failing["message"] = json!(said);
     failing["missed"]["actual"] = json!({"status": 500, "reason": said});
@@ -44,6 +46,8 @@ fn pages() -> Vec<(&'static str, String)> {
     desk.succeeds("report --reference 0.json 1.json --out reference");
     let files = [
         "report.md",
+        "report/crd.md",
+        "summary.md",
         "report.html",
         "junit.xml",
         "matrix.md",
@@ -63,6 +67,8 @@ fn hostile_text_stays_text_in_every_format() {
         let drives_a_terminal = |c: char| (c.is_control() && c != '\n') || c == '\u{202e}';
         assert!(!page.contains(drives_a_terminal), "{name}");
         match name.rsplit('.').next().unwrap() {
+            // It has only prose, in which a backtick is markup.
+            "md" if name == "summary.md" => assert_has(&rendered(&page), &VISIBLE.replace('`', "")),
             "md" => assert_has(&rendered(&page), VISIBLE),
             "xml" => {
                 let document = roxmltree::Document::parse(&page).unwrap();
@@ -79,7 +85,16 @@ fn hostile_text_stays_text_in_every_format() {
 
 /// The text that a reader sees. Panics at any markup that kubesem does not write itself.
 fn rendered(markdown: &str) -> String {
-    let ours = ["<br>", "<sub>", "</sub>", "<code>", "</code>", "<!-- Written by"];
+    let ours = [
+        "<br>",
+        "<sub>",
+        "</sub>",
+        "<code>",
+        "</code>",
+        "<details>",
+        "</details>",
+        "<!-- Written by",
+    ];
     let mut seen = String::new();
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
         match event {

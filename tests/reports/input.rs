@@ -43,7 +43,7 @@ fn a_file_that_cannot_be_used_gets_one_line_and_status_2() {
 fn a_byte_order_mark_is_passed_over() {
     let desk = Desk::with(&[]);
     fs::write(desk.path("marked.json"), format!("\u{feff}{}", new())).unwrap();
-    assert_has(&desk.succeeds("report marked.json").read("report.md"), PLAIN);
+    assert_has(&desk.succeeds("report marked.json").read("report/crd.md"), PLAIN);
 }
 
 #[test]

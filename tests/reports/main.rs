@@ -19,5 +19,6 @@ mod input;
 #[cfg(target_os = "linux")]
 mod matrix;
 mod memory;
+mod pages;
 mod stored;
 mod support;

@@ -6,11 +6,11 @@ use std::{fs, iter, thread};
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, KUBESEM, Output, assert_has};
+use crate::support::{Desk, KUBESEM, Output, assert_has, stored_run};
 
 /// A run of 50 passing checks. Their notes cannot be compressed, and go whole into every page.
 fn passing_run(release: &str, notes_in_each: usize) -> Value {
-    let mut run: Value = serde_json::from_str(include_str!("../stored/results-1.json")).unwrap();
+    let mut run = stored_run();
     let checks = run["checks"].as_array().unwrap();
     let passed = checks.iter().find(|check| check["outcome"] == "pass").unwrap();
     let note = || {
@@ -62,9 +62,12 @@ fn memory_does_not_grow_with_the_evidence_of_passing_checks() {
         assert!(after < before + 3 * 1024, "`{command}` went from {before} to {after} KiB");
     }
     // So any page that was held whole would have shown.
-    for page in ["report.md", "report.html", "junit.xml", "matrix.html", "suites/gc.md"] {
+    for page in ["report.html", "junit.xml", "matrix.html", "suites/gc.md"] {
         assert!(large.read(page).len() > small.read(page).len() + (4 << 20), "{page}");
     }
+    let transcripts =
+        |desk: &Desk| desk.files_in("report").values().map(String::len).sum::<usize>();
+    assert!(transcripts(&large) > transcripts(&small) + (4 << 20));
 }
 
 #[test]

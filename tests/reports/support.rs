@@ -1,5 +1,6 @@
 //! Real results, and a folder to run kubesem in.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -69,6 +70,11 @@ fn run_once(name: &str, release: &str) -> PathBuf {
     folder
 }
 
+/// A run that an earlier release stored. It needs no cluster.
+pub fn stored_run() -> Value {
+    serde_json::from_str(include_str!("../stored/results-1.json")).unwrap()
+}
+
 pub fn check<'a>(results: &'a mut Value, id: &str) -> &'a mut Value {
     results["checks"].as_array_mut().unwrap().iter_mut().find(|check| check["id"] == id).unwrap()
 }
@@ -108,6 +114,13 @@ impl Desk {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The files in `folder`, by name.
+    pub fn files_in(&self, folder: &str) -> BTreeMap<String, String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap);
+        let names = entries.map(|entry| entry.file_name().into_string().unwrap());
+        names.map(|name| (name.clone(), self.read(&format!("{folder}/{name}")))).collect()
     }
 
     pub fn command(&self, arguments: &str) -> Command {

@@ -1,17 +1,26 @@
 //! One check on a page: a line that opens into its evidence.
 
+use super::grid::Changes;
+use super::styled;
 use crate::model::{CheckResult, Outcome};
 use crate::report::compare::Rule;
 use crate::report::transcript::transcript;
 use crate::report::{Matrix, explain_failure};
 
 pub struct Card<'a> {
-    pub rule: &'a Rule<'a>,
-    /// Each server's label, and the outcome there.
-    pub outcomes: Vec<(&'a str, Option<Outcome>)>,
-    /// Whether the servers differ here. A server on its own can differ only from the rule.
-    pub differs: bool,
+    pub check: &'a CheckResult,
+    /// One for each server.
+    pub chips: Vec<Chip<'a>>,
     pub evidence: Vec<Evidence<'a>>,
+}
+
+/// How a check ended on one server.
+#[derive(Clone, Copy)]
+pub struct Chip<'a> {
+    pub server: &'a str,
+    pub outcome: Option<Outcome>,
+    /// Whether it differs from the server before. A server on its own can differ only from the rule.
+    pub differs: bool,
 }
 
 /// What happened on the last of some servers that found the same.
@@ -21,22 +30,24 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Card<'a> {
-    pub fn new(matrix: &'a Matrix<'a>, rule: &'a Rule<'a>) -> Self {
-        let labels = matrix.comparison.servers.iter().map(|server| server.label.as_str());
-        let outcomes = rule.normalised.iter().map(|result| result.as_ref().map(|it| it.outcome));
-        let differs = match &rule.normalised[..] {
-            [Some(only)] => !matches!(only.outcome, Outcome::Pass | Outcome::Skipped),
-            _ => !rule.differences().is_empty(),
+    pub fn new(matrix: &'a Matrix<'a>, rule: &'a Rule<'a>, changes: &Changes) -> Self {
+        let columns: Vec<_> = (0..rule.normalised.len()).collect();
+        let chip = |column: &usize| {
+            let outcome = rule.normalised[*column].as_ref().map(|it| it.outcome);
+            let differs = match columns.len() {
+                1 => !matches!(outcome, Some(Outcome::Pass | Outcome::Skipped)),
+                _ => changes.has(rule.id, *column),
+            };
+            Chip { server: &matrix.comparison.servers[*column].label, outcome, differs }
         };
         // Where neighbouring servers found the same, only the newest one is shown.
-        let columns: Vec<_> = (0..rule.normalised.len()).collect();
         let stretches = columns.chunk_by(|a, b| rule.normalised[*a] == rule.normalised[*b]);
         let evidence = stretches.filter_map(|stretch| {
             let check = rule.results[*stretch.last()?]?;
             Some(Evidence { servers: matrix.span(|column| stretch.contains(&column)), check })
         });
-        let (outcomes, evidence) = (labels.zip(outcomes).collect(), evidence.collect());
-        Self { rule, outcomes, differs, evidence }
+        let (chips, evidence) = (columns.iter().map(chip).collect(), evidence.collect());
+        Self { check: rule.latest, chips, evidence }
     }
 }
 
@@ -48,16 +59,4 @@ impl Evidence<'_> {
     pub fn transcript(&self) -> Vec<(&'static str, String)> {
         styled(transcript(self.check))
     }
-}
-
-/// Each line with its class in `page.css`.
-fn styled(lines: Vec<String>) -> Vec<(&'static str, String)> {
-    let class = |line: &str| match line.trim_start().chars().next() {
-        Some('✓' | '-') => "good",
-        Some('✗' | '+') => "bad",
-        Some('·') => "aside",
-        Some('#' | '@') => "note",
-        _ => "plain",
-    };
-    lines.into_iter().map(|line| (class(&line), line)).collect()
 }

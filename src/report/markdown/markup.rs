@@ -63,6 +63,11 @@ pub fn list(items: impl Iterator<Item = String>) -> Option<String> {
     items.map(|item| format!("- {item}")).reduce(|list, item| list + "\n" + &item)
 }
 
+/// Markdown that a click opens. The label must be kubesem's own words: nothing in it is escaped.
+pub fn folded(label: &str, body: &str) -> String {
+    format!("<details><summary>{label}</summary>\n\n{body}\n\n</details>")
+}
+
 /// Writes a heading and its paragraphs, or nothing if there are none.
 pub fn section(
     f: &mut Formatter<'_>,

@@ -11,5 +11,5 @@ mod selftest;
 pub use self::diff::DiffPage;
 pub use self::matrix::MatrixPage;
 pub use self::reference::{SUITES_FOLDER, reference_pages};
-pub use self::run::Report;
+pub use self::run::{PagesFolder, SummaryPage, write_report};
 pub use self::selftest::SelftestPage;
