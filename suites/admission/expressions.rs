@@ -194,8 +194,7 @@ async fn third_authorizer_call_may_cost_too_much(cx: Context) -> Verdict {
     cx.post(holding("twice")).await?.expect_created()?;
 
     let reply = cx.post(holding("thrice")).await?;
-    let question =
-        "What does a create get if one expression of a policy asks the authorizer three times?";
+    let question = "What is the status of a create if one expression of a ValidatingAdmissionPolicy asks the authorizer three times?";
     cx.observe("status", question, reply.code());
     Ok(())
 }

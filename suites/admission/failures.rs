@@ -163,8 +163,7 @@ async fn patch_that_does_not_decode_is_never_stored(cx: Context) -> Verdict {
     expect_refused(&cx, under("Fail", "a"), INTERNAL_ERROR).await?;
 
     let reply = cx.post(under("Ignore", "a")).await?;
-    let question =
-        "What does a create get if a webhook under `Ignore` sends a patch that does not decode?";
+    let question = "What is the status of a create if a webhook with `failurePolicy: Ignore` sends a patch that does not decode?";
     cx.observe("status", question, reply.code());
     let stored = cx.get(&config_map("a")).await?;
     let goes_on = match cx.minor_release() {

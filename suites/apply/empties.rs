@@ -102,7 +102,8 @@ async fn repeated_empty_map_changes_no_content(cx: Context) -> Verdict {
 
     let second = cx.apply(&manifest).by("team-a").await?.expect_ok()?;
 
-    let question = "Does repeating an apply that holds an empty map change the resourceVersion?";
+    let question =
+        "Does repeating a server-side apply that holds an empty map change the resourceVersion?";
     cx.observe("writes-again", question, second.version() != first.version());
     match cx.minor_release() {
         Some(..=30) => second.expect("/metadata/resourceVersion", not(first.version()))?,

@@ -137,7 +137,7 @@ async fn dummy_bundle_can_be_replaced(cx: Context) -> Verdict {
     };
     let reason = established_reason(cx.expect_soon(&crd, is_decided).await?.json());
     let took_the_dummy = reason == "InitialNamesAccepted";
-    let question = "Is a CRD with a dummy `caBundle` established?";
+    let question = "Can a CRD whose conversion webhook has a dummy `caBundle` become established?";
     cx.observe("dummy-bundle-is-established", question, took_the_dummy);
 
     cx.merge_patch(&crd, set_bundle(bundle_of(&webhook))).await?.expect_ok()?;
@@ -153,7 +153,7 @@ async fn dummy_bundle_can_be_replaced(cx: Context) -> Verdict {
     };
     cx.set_up("wait until it is established", cx.expect_soon(&crd, is_established)).await?;
     let back = cx.merge_patch(&crd, set_bundle(&json!(DUMMY_BUNDLE))).dry_run().await?;
-    let question = "What is the status of a patch from a real `caBundle` back to a dummy?";
+    let question = "What is the status of a patch of a CRD's conversion webhook from a real `caBundle` back to a dummy?";
     cx.observe("back-to-a-dummy-bundle", question, back.code());
     back.status().is(if took_the_dummy { 200 } else { 422 })
 }

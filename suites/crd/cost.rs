@@ -130,6 +130,10 @@ async fn name_is_estimated_as_short(cx: Context) -> Verdict {
 
     let reply = try_searching("self.metadata.name").await?;
 
-    cx.observe("allowed", "May a rule search an object's name 100 times?", reply.code() == 201);
+    cx.observe(
+        "allowed",
+        "Can a CRD have a CEL rule that searches an object's name 100 times?",
+        reply.code() == 201,
+    );
     reply.status().is(by_release(&cx, 37, json!(422), json!(201)))
 }

@@ -74,7 +74,8 @@ async fn waits_for_the_finalizers_of_objects(cx: Context) -> Verdict {
     let terminating = including(json!({"type": "Terminating", "status": "True"}));
     cx.get(&widgets.crd).await?.expect_ok()?.expect("/status/conditions", terminating)?;
     let late = cx.post(widgets.manifest("late")).await?;
-    let question = "What is the status of a create while the CRD is being deleted?";
+    let question =
+        "What is the status of a create of a custom resource while its CRD is being deleted?";
     cx.observe("create-while-terminating", question, late.code());
     late.status().is(too_late(&cx))?;
 
@@ -96,7 +97,7 @@ async fn apply_still_works_meanwhile(cx: Context) -> Verdict {
     cx.apply(widgets.manifest("held").with(MARK, "2")).by("team-a").await?.expect_ok()?;
 
     let late = cx.apply(widgets.manifest("late")).by("team-a").dry_run().await?;
-    let question = "What is the status of an apply that creates, while the CRD is being deleted?";
+    let question = "What is the status of an apply that creates a custom resource while its CRD is being deleted?";
     cx.observe("apply-while-terminating", question, late.code());
     late.status().is(by_release(&cx, 34, json!(201), json!(403)))?;
     cx.merge_patch(&held, finalizers(&[])).await?.expect_ok().map(drop)

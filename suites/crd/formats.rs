@@ -150,7 +150,7 @@ async fn expect_to_bind(
         cx.post(widgets.manifest(format).with(&path, fitting)).await?.expect_created()?;
 
         let reply = cx.post(widgets.manifest(&format!("not-{format}")).with(&path, unfit)).await?;
-        let question = format!("Is `format: {format}` enforced on a custom resource?");
+        let question = format!("Is a CRD's `format: {format}` enforced?");
         cx.observe(&format!("{format}-is-enforced"), &question, reply.code() == 422);
         reply.status().is(by_release(cx, since, json!(201), json!(422)))?;
     }

@@ -190,7 +190,7 @@ async fn newer_features_compile_or_are_refused(cx: Context) -> Verdict {
 
     for &(feature, rule, since) in NEWER_FEATURES {
         let reply = try_rule(rule).await?;
-        let question = format!("Can a new CRD have the rule `{rule}`?");
+        let question = format!("Can a new CRD have the CEL rule `{rule}`?");
         cx.observe(&format!("cel-{feature}"), &question, reply.code() == 201);
         reply.status().is(by_release(&cx, since, json!(422), json!(201)))?;
     }

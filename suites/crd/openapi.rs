@@ -61,7 +61,11 @@ async fn v3_has_examples_and_links(cx: Context) -> Verdict {
 
     let spec = published(&cx, &url, "/components/schemas").await?;
 
-    cx.observe("published", "Is a field's `example` published?", spec.at("/size/example") == 3);
+    cx.observe(
+        "published",
+        "Can the `example` of a CRD's field be read in OpenAPI v3?",
+        spec.at("/size/example") == 3,
+    );
     spec.expect("/size", by_release(&cx, 36, integer(), size))
 }
 

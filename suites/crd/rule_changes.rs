@@ -11,6 +11,8 @@ struct Case {
     /// What every release accepts, and what every release refuses.
     accepted: Value,
     refused: Value,
+    /// What the rule needs of the value in question.
+    what: &'static str,
     /// The value in question, and the status of its create before 1.37 and since.
     changed: (Value, u16, u16),
 }
@@ -37,6 +39,7 @@ fn cases() -> Vec<(&'static str, &'static str, Case)> {
                 schema: ruled(beside_numbers(set(integer())), "self.a == self.b"),
                 accepted: json!({"a": [1, 2], "b": [2, 1]}),
                 refused: json!({"a": [1, 2], "b": [1, 3]}),
+                what: "the set `[1, 2]` to equal the list `[1, 1]`",
                 changed: (json!({"a": [1, 2], "b": [1, 1]}), 201, 422),
             },
         ),
@@ -50,6 +53,7 @@ fn cases() -> Vec<(&'static str, &'static str, Case)> {
                 ),
                 accepted: json!({"a": [a, b], "b": [1, 0]}),
                 refused: json!({"a": [a, b], "b": [0]}),
+                what: "a list of type `map` to equal one that has its first item twice",
                 changed: (json!({"a": [a, b], "b": [0, 0]}), 201, 422),
             },
         ),
@@ -60,6 +64,7 @@ fn cases() -> Vec<(&'static str, &'static str, Case)> {
                 schema: ruled(two(set(number())), "self[0] == self[1]"),
                 accepted: json!([[1.5], [1.5]]),
                 refused: json!([[1], [2]]),
+                what: "two sets of type `number` that each hold `1` to be equal",
                 changed: (json!([[1], [1]]), 422, 201),
             },
         ),
@@ -73,6 +78,7 @@ fn cases() -> Vec<(&'static str, &'static str, Case)> {
                 ),
                 accepted: json!("1Gi"),
                 refused: json!("much"),
+                what: "`q.add(1)` to be greater than the quantity `q`, which is `1.5Gi`",
                 changed: (json!("1.5Gi"), 422, 201),
             },
         ),
@@ -88,7 +94,8 @@ async fn verdict_is_that_of_the_release(cx: Context, case: Case) -> Verdict {
     let (value, before, after) = case.changed;
     let reply = create("changed", value).await?;
 
-    cx.observe("status", "What does the create answer?", reply.code());
+    let question = format!("What is the status of a create if a CEL rule needs {}?", case.what);
+    cx.observe("status", &question, reply.code());
     reply.status().is(by_release(&cx, 37, json!(before), json!(after)))
 }
 

@@ -182,7 +182,7 @@ async fn declaration_works_if_it_is_kept(cx: Context) -> Verdict {
         crd.pointer(&format!("/spec{SELECTABLE}")).is_some_and(Value::is_array)
     });
     let is_kept = *kept.json() == true;
-    cx.observe("selectable-fields-are-kept", "Does a CRD keep its `selectableFields`?", is_kept);
+    cx.observe("selectable-fields-are-kept", "Are a CRD's `selectableFields` kept?", is_kept);
     kept.is(by_release(&cx, 31, json!(false), json!(true)))?;
 
     let list = cx.list(&widgets).query("fieldSelector", "spec.color=red").await?;

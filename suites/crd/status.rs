@@ -118,7 +118,7 @@ async fn subresource_validates_only_status(cx: Context) -> Verdict {
 
     let bad_status = cx.put(widget.with("/status/phase", 7)).subresource("status").await?;
     bad_status.expect_error(422, "Invalid")?;
-    let question = "Which field does a fault in the `status.phase` of a custom resource name?";
+    let question = "Which field is named when the `status.phase` of a custom resource is refused?";
     cx.observe("field-of-a-status-fault", question, bad_status.at("/details/causes/0/field"));
     cx.get(&widget).await?.expect_object(&widget)?;
 

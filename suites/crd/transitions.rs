@@ -152,7 +152,11 @@ async fn optional_old_self_is_kept_or_refused(cx: Context) -> Verdict {
 
     let reply = cx.post(crd).dry_run().await?;
 
-    cx.observe("optional-old-self", "Can a new CRD use `optionalOldSelf`?", reply.code() == 201);
+    cx.observe(
+        "optional-old-self",
+        "Can a CEL rule of a new CRD use `optionalOldSelf`?",
+        reply.code() == 201,
+    );
     reply.status().is(by_release(&cx, 30, json!(422), json!(201)))?;
     if reply.code() == 201 { reply.expect(&flag, true) } else { reply.expect_error(422, "Invalid") }
 }

@@ -139,7 +139,7 @@ async fn unknown_group_or_version_is_not_found(cx: Context) -> Verdict {
 async fn version_endpoint_agrees_with_itself(cx: Context) -> Verdict {
     let version = cx.get_path("/version").await?.expect_body()?;
     let has_emulation = !version.at("/emulationMinor").is_null();
-    cx.observe("emulation", "Does /version give an emulated version?", has_emulation);
+    cx.observe("emulation", "Can the emulated version be read from `/version`?", has_emulation);
 
     // Distributions add a plus.
     let minor = version.text("/minor").replace('+', "");

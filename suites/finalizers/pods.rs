@@ -104,7 +104,7 @@ async fn late_shortening_is_accepted(cx: Context) -> Verdict {
 
     let marked = expect_grace(&cx, &pod, 1).await?;
     let due = seconds(&marked.at(DELETED_AT));
-    let question = "Can a second DELETE move a Pod's `deletionTimestamp` into the past?";
+    let question = "Does a late second DELETE, with a shorter grace period, move a Pod's `deletionTimestamp` into the past?";
     cx.observe("backdated", question, due < now);
     let lead = marked
         .derive("the seconds from the second DELETE to the deletionTimestamp", |pod| {

@@ -156,7 +156,11 @@ async fn refusal_points_at_the_reference(cx: Context) -> Verdict {
     let cause = refusal.derive("the first cause", |status| {
         ["reason", "field"].map(|part| status["details"]["causes"][0][part].clone())
     });
-    cx.observe("cause", "Why is a second owner reference with no `uid` refused?", cause.json());
+    cx.observe(
+        "cause",
+        "With which reason and field is a second owner reference with no `uid` refused?",
+        cause.json(),
+    );
     let before = json!(["FieldValueInvalid", "metadata.ownerReferences.uid"]);
     let after = json!(["FieldValueRequired", "metadata.ownerReferences[1].uid"]);
     cause.is(by_release(&cx, 37, before, after))?;

@@ -113,8 +113,7 @@ async fn expired_token_gives_one_to_resume_with(cx: Context) -> Verdict {
     let c = cx.given(widgets.manifest("c")).await?;
     cx.compact_up_to(&c).await?;
     let at_once = second_page().await?;
-    let question =
-        "What is the status of a list whose token etcd has just been compacted past, from outside?";
+    let question = "What is the status of a list whose `continue` token etcd has just been compacted past, from outside?";
     cx.observe("continue-after-outside-compaction", question, at_once.code());
     at_once.status().is(one_of([200, 410]))?;
     cx.redefine(&widgets, Crd::sized()).await?;

@@ -64,7 +64,7 @@ async fn version_of_another_resource_is_reached_or_too_large(cx: Context) -> Ver
         refusal => refusal,
     };
 
-    let question = "What is the status of a `NotOlderThan` list of a quiet resource, at a version from another?";
+    let question = "What is the status of a `NotOlderThan` list of a quiet resource, at the `resourceVersion` of a write to another?";
     cx.observe("foreign-rv", question, status);
     Ok(())
 }

@@ -48,6 +48,10 @@ fn job() -> Manifest {
         .with(POD, pod_spec().with("/restartPolicy", "Never"))
 }
 
+fn mid_sentence(subject: &str) -> String {
+    subject[..1].to_lowercase() + &subject[1..]
+}
+
 pub fn checks() -> Vec<Check> {
     [borderline_values(), new_fields(), doubtful_values()].concat()
 }
@@ -116,7 +120,8 @@ fn borderline_values() -> Vec<Check> {
             Accepted::From(minor) => format!("from 1.{minor}, and refused with 422 before"),
         };
         let statement = format!("{what} is accepted as it is {when}.");
-        check!(is_accepted_or_invalid, (case, accepted)).row(rule, &statement).observed()
+        let question = format!("On create, what status does {} get?", mid_sentence(what));
+        check!(is_accepted_or_invalid, (question, case, accepted)).row(rule, &statement).observed()
     };
     rows.map(row).into()
 }
@@ -151,7 +156,8 @@ fn new_fields() -> Vec<Check> {
     ];
     let row = |(rule, what, case, since): (&str, &str, Case, u64)| {
         let statement = format!("{what} is kept whole from 1.{since}, and dropped before.");
-        check!(is_kept_or_dropped, (case, since)).row(rule, &statement).observed()
+        let question = format!("Is {} kept?", mid_sentence(what));
+        check!(is_kept_or_dropped, (question, case, since)).row(rule, &statement).observed()
     };
     rows.map(row).into()
 }
@@ -183,8 +189,10 @@ fn doubtful_values() -> Vec<Check> {
     let row = |(rule, what, case, since): (&str, &str, Case, Option<u64>)| {
         let when = since.map(|minor| format!(" only from 1.{minor}")).unwrap_or_default();
         let statement = format!("{what} is accepted as it is, with a warning{when}.");
-        let check =
-            check!(is_accepted_and_warned_of, (case, since)).row(rule, &statement).observed();
+        let question = format!("Does {} bring a warning?", mid_sentence(what));
+        let check = check!(is_accepted_and_warned_of, (question, case, since))
+            .row(rule, &statement)
+            .observed();
         // From 1.36 these are refused, as `strict-ip` and `strict-cidr` expect.
         let is_an_address = rule.starts_with("cidr") || rule.starts_with("ip");
         if is_an_address { check.releases(&["<1.36"]) } else { check }
@@ -200,9 +208,12 @@ async fn try_value(cx: &Context, Case { valid, path, value }: &Case) -> Verdict<
 }
 
 /// The value is accepted as it is on some releases, and refused as invalid on the others.
-async fn is_accepted_or_invalid(cx: Context, (case, accepted): (Case, Accepted)) -> Verdict {
+async fn is_accepted_or_invalid(
+    cx: Context,
+    (question, case, accepted): (String, Case, Accepted),
+) -> Verdict {
     let (_, reply) = try_value(&cx, &case).await?;
-    cx.observe("status", "What does the create answer?", reply.code());
+    cx.observe("status", &question, reply.code());
 
     let is_accepted = match accepted {
         Accepted::Before(minor) => !is_from_release(&cx, minor)?,
@@ -217,17 +228,20 @@ async fn is_accepted_or_invalid(cx: Context, (case, accepted): (Case, Accepted))
 }
 
 /// The field is kept `since` a release, and dropped before.
-async fn is_kept_or_dropped(cx: Context, (case, since): (Case, u64)) -> Verdict {
+async fn is_kept_or_dropped(cx: Context, (question, case, since): (String, Case, u64)) -> Verdict {
     let (_, reply) = try_value(&cx, &case).await?;
     let created = reply.expect_created()?;
-    cx.observe("kept", "Is the field kept?", !created.at(&case.path).is_null());
+    cx.observe("kept", &question, !created.at(&case.path).is_null());
 
     let is_kept = is_from_release(&cx, since)?;
     created.expect(&case.path, if is_kept { case.value.into() } else { absent() })
 }
 
 /// The value is accepted, and warned of `since` a release, or else on all.
-async fn is_accepted_and_warned_of(cx: Context, (case, since): (Case, Option<u64>)) -> Verdict {
+async fn is_accepted_and_warned_of(
+    cx: Context,
+    (question, case, since): (String, Case, Option<u64>),
+) -> Verdict {
     let (control, reply) = try_value(&cx, &case).await?;
     reply.expect_created()?.expect(&case.path, case.value)?;
 
@@ -235,7 +249,7 @@ async fn is_accepted_and_warned_of(cx: Context, (case, since): (Case, Option<u64
     let usual = control.warnings().json().as_array().map(Vec::len);
     let has_more = |warnings: &Value| warnings.as_array().map(Vec::len) > usual;
     let warned = reply.warnings().derive("whether the value is warned of", has_more);
-    cx.observe("warned", "Is there a warning?", warned.json());
+    cx.observe("warned", &question, warned.json());
     warned.is(match since {
         Some(minor) => is_from_release(&cx, minor)?,
         None => true,

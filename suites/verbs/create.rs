@@ -163,7 +163,11 @@ async fn resource_version_is_refused(cx: Context) -> Verdict {
     let version = kind.given("a").await?.version();
 
     let refusal = cx.post(kind.sample("b").with("/metadata/resourceVersion", version)).await?;
-    cx.observe("status", "How is a create with a resourceVersion refused?", refusal.code());
+    cx.observe(
+        "status",
+        "What is the status of a create that has a `resourceVersion`?",
+        refusal.code(),
+    );
     refusal.status().is(one_of([400, 422, 500]))?;
 
     expect_absent(&cx, &kind.sample("b")).await

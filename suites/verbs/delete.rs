@@ -141,7 +141,11 @@ async fn unreadable_options_are_refused(cx: Context) -> Verdict {
     let object = cx.given(config_map("a")).await?;
 
     let refusal = cx.delete(&object).raw(JSON, r#"{"preconditions": {"uid": "#).await?;
-    cx.observe("status", "How are unreadable delete options refused?", refusal.code());
+    cx.observe(
+        "status",
+        "What is the status of a DELETE whose options cannot be read?",
+        refusal.code(),
+    );
     refusal.status().is(one_of([400, 500]))?;
     cx.get(&object).await?.expect_object(&object)?;
 
@@ -159,7 +163,9 @@ async fn unreadable_options_are_a_bad_request(cx: Context) -> Verdict {
         [("object", cx.delete(&object)), ("collection", cx.delete_collection(&widgets))]
     {
         let refusal = delete.raw(JSON, options).await?;
-        let question = format!("How is a mistyped option refused in the delete of one {what}?");
+        let question = format!(
+            "What is the status of a DELETE of one {what} with an option of the wrong type?"
+        );
         cx.observe(what, &question, refusal.code());
         refusal.status().is(by_release(&cx, 35, json!(500), json!(400)))?;
     }

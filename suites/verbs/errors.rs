@@ -132,7 +132,7 @@ async fn post_to_an_object_is_no_update(cx: Context) -> Verdict {
 
     let as_new = changed.without("/metadata/resourceVersion").json;
     let refusal = cx.request(Method::POST, &object).body(JSON, as_new).await?;
-    cx.observe("status", "What does a POST to an object answer?", refusal.code());
+    cx.observe("status", "What is the status of a POST to an object's own URL?", refusal.code());
     refusal.status().is(if is_custom(&kind) {
         409.into()
     } else if is_standard_built_in(&kind) {
@@ -197,12 +197,12 @@ async fn cause_in_status_names_its_field(cx: Context) -> Verdict {
     let refusal = report("long").await?;
     cx.observe(
         "field",
-        "Which field does an error in status name?",
+        "Which field is named when the `status.phase` of a custom resource is refused?",
         refusal.at("/details/causes/0/field"),
     );
     cx.observe(
         "message",
-        "How is a `maxLength` error worded?",
+        "How is the refusal of a custom resource's string that is over its `maxLength` worded?",
         refusal.at("/details/causes/0/message"),
     );
     refusal.expect_error(422, "Invalid")?;
@@ -221,7 +221,7 @@ async fn cause_shows_the_refused_value(cx: Context) -> Verdict {
 
     cx.observe(
         "message",
-        "How is a refused struct shown?",
+        "How is the refusal of a change to a RoleBinding's `roleRef` worded?",
         refusal.at("/details/causes/0/message"),
     );
     refusal.expect_invalid(&[("FieldValueInvalid", "roleRef")])?;

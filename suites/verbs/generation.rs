@@ -153,7 +153,11 @@ async fn pod_has_one_or_none(cx: Context) -> Verdict {
     const DEADLINE: &str = "/spec/activeDeadlineSeconds";
     cx.allow_pods().await?;
     let created = cx.given(pod("a")).await?;
-    cx.observe("generation", "What is the generation of a new Pod?", created.at(GENERATION));
+    cx.observe(
+        "generation",
+        "What is the `metadata.generation` of a new Pod?",
+        created.at(GENERATION),
+    );
 
     Way::MergePatch.set(&cx, &created, DEADLINE, 9999).await?.status().is(200)?;
     let read = cx.get(&created).await?.expect_ok()?;

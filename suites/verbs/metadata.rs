@@ -74,8 +74,9 @@ async fn expect_forgery_wiped<'a>(
 
     let read = cx.get(&sample).await?.expect_ok()?;
     read.expect(CREATED, not(LONG_AGO))?;
-    let question = "Does the new object keep the `deletionTimestamp` that it was sent with?";
-    cx.observe("kept", question, !read.at(DELETED).is_null());
+    let kind = read.text("/kind");
+    let question = format!("Does a new {kind} keep the `deletionTimestamp` that it was sent with?");
+    cx.observe("kept", &question, !read.at(DELETED).is_null());
     let marks =
         read.derive("its deletion time and grace period", |_| [read.at(DELETED), read.at(GRACE)]);
     marks.is(by_release(cx, 37, json!([LONG_AGO, 30]), json!([null, null])))

@@ -129,7 +129,7 @@ async fn cbor_is_served_or_passed_over(cx: Context) -> Verdict {
     let object = cx.given(config_map("a")).await?;
 
     let only = cx.get(&object).accept(CBOR).await?;
-    cx.observe("status", "What does a request for CBOR answer?", only.code());
+    cx.observe("status", "What is the status of a GET that accepts only CBOR?", only.code());
     only.status().is(one_of([200, 406]))?;
     if cx.minor_release().is_some_and(|minor| minor <= 34) {
         unpromised(only.status().is(406))?;

@@ -227,7 +227,11 @@ async fn of_a_missing_object(cx: Context, kind: Halved) -> Verdict {
     let Subject { manifest, .. } = kind.subject(&cx).await?;
 
     let apply = cx.apply(&manifest).by("applier").subresource("status").await?;
-    cx.observe("status", "What does an apply to a missing object's status answer?", apply.code());
+    cx.observe(
+        "status",
+        "What is the status of an apply to the `/status` of a missing object?",
+        apply.code(),
+    );
 
     if matches!(kind, Halved::Services) {
         apply.status().is(201)?;

@@ -45,7 +45,7 @@ async fn of_a_missing_object_creates_it_or_fails(cx: Context) -> Verdict {
     let sample = kind.sample("a");
 
     let reply = cx.put(&sample).await?;
-    cx.observe("status", "What does an update of a missing object answer?", reply.code());
+    cx.observe("status", "What is the status of a PUT of a missing object?", reply.code());
     reply.status().is(one_of([201, 404]))?;
     if is_standard_built_in(&kind) || is_custom(&kind) {
         let is_created = [SERVICES, LEASES, CLUSTER_ROLES].contains(&kind);

@@ -105,7 +105,7 @@ async fn of_a_built_in_kind_holds_no_content(cx: Context) -> Verdict {
     let bookmark = watch.expect_bookmark().await?;
 
     let has_null_time = bookmark.json().pointer("/object/metadata/creationTimestamp").is_some();
-    let question = "Does the bookmark of a built-in kind have `creationTimestamp: null`?";
+    let question = "Does a watch's bookmark for a built-in kind have `creationTimestamp: null`?";
     cx.observe("bookmark-has-null-time", question, has_null_time);
     bookmark.expect("/object/kind", "ConfigMap")?;
     bookmark.expect("/object/data", absent())?;

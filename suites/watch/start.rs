@@ -233,7 +233,11 @@ async fn token_is_refused_or_ignored(cx: Context) -> Verdict {
 
     let reply = cx.watch(&LEASES).query("continue", page.text("/metadata/continue")).await?;
 
-    cx.observe("watch-with-token", "What is the status of a watch with `continue`?", reply.code());
+    cx.observe(
+        "watch-with-token",
+        "What is the status of a watch that has a list's `continue` token?",
+        reply.code(),
+    );
     if let Some(is_on) = is_on_by_default(&cx) {
         reply.status().is(if is_on { 422 } else { 200 })?;
     }

@@ -254,7 +254,11 @@ async fn is_compressed_on_request(cx: Context) -> Verdict {
 
     let encoding = reply.header("content-encoding");
     let watch = reply.expect_open()?;
-    cx.observe("encoding", "How is a streaming list encoded if gzip is allowed?", encoding.json());
+    cx.observe(
+        "encoding",
+        "Which `Content-Encoding` has a streaming list that accepts gzip?",
+        encoding.json(),
+    );
     encoding.is(by_release(&cx, 37, json!([]), json!(["gzip"])))?;
     watch.expect("ADDED", &object).await?;
     expect_the_end_marker(&watch).await?;
