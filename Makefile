@@ -54,7 +54,7 @@ ifdef ARGS
 	$(RUN) matrix --out $(MATRIX) $(ARGS)
 else
 	$(RUN) matrix --out $(MATRIX) --cluster local --slow --strict
-	rm -f reports/v*.md reports/suites/*.md
+	rm -rf reports/v*.md reports/suites
 	$(RUN) report --reference $(MATRIX)/v*/results.json --out reports
 endif
 

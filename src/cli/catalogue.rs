@@ -10,7 +10,8 @@ use super::job::SampleFlag;
 use super::{Exit, Suites, print};
 use crate::harness::Check;
 use crate::model::{CheckId, Prefix};
-use crate::report::Reference;
+use crate::report::{Exchange, Reference};
+use crate::system::terminal::printable;
 use crate::target::Profile;
 
 #[derive(clap::Args)]
@@ -75,24 +76,34 @@ pub fn explain(arguments: &ExplainArguments, suites: &Suites) -> Result<Exit> {
     for (label, value) in facts(&checks) {
         writeln!(page, "{:>11} {value}", style(format!("{label}:")).dim())?;
     }
-    let ids = Vec::from_iter(checks.iter().map(|check| &check.id));
-    for (at, ((minors, answer), having)) in Reference::built_in()?.answers(&ids).iter().enumerate()
-    {
-        let on = if having.len() < ids.len() {
-            format!(", on {}", kinds(having))
-        } else {
-            String::new()
-        };
-        let heading = if at == 0 { "\nUpstream\n" } else { "" };
-        writeln!(page, "{heading}  {minors}{on}: {answer}")?;
+    if let Some(exchange) = Exchange::built_in(&check.id)? {
+        show_exchange(&mut page, &exchange)?;
     }
+    show_answers(&mut page, &Vec::from_iter(checks.iter().map(|check| &check.id)))?;
     check.code.iter().try_for_each(|code| writeln!(page, "\n{}", code.text))?;
     print(&page)?;
     Ok(Exit::Success)
 }
 
+fn show_exchange(page: &mut String, Exchange { kind, release, lines }: &Exchange) -> Result<()> {
+    let kind = kind.as_ref().map(|kind| format!(", with {kind}")).unwrap_or_default();
+    writeln!(page, "\n{}", style(format!("The exchange on Kubernetes {release}{kind}")).bold())?;
+    Ok(lines.iter().try_for_each(|line| writeln!(page, "  {}", printable(line)))?)
+}
+
+fn show_answers(page: &mut String, ids: &[&CheckId]) -> Result<()> {
+    for (question, answers) in Reference::built_in()?.answers(ids) {
+        writeln!(page, "\n{}", style(question).bold())?;
+        for ((releases, answer), having) in answers {
+            let on = (having.len() < ids.len()).then(|| format!(", on {}", kinds(&having)));
+            writeln!(page, "  {releases}{}: {}", on.unwrap_or_default(), printable(&answer))?;
+        }
+    }
+    Ok(())
+}
+
 fn kinds(ids: &[&CheckId]) -> String {
-    Vec::from_iter(ids.iter().filter_map(|id| Some(id.as_str().split_once('@')?.1))).join(", ")
+    Vec::from_iter(ids.iter().filter_map(|id| id.kind())).join(", ")
 }
 
 /// `repeats` are those of one rule.

@@ -4,7 +4,7 @@ pub const KUBESEM: &str = "\
 Examples:
   kubesem run                           # boot a cluster, and run the checks on it
   kubesem run --kubeconfig my.yaml      # test a cluster of yours
-  kubesem matrix --kubernetes 1.33,1.34 # see what an upgrade changes
+  kubesem diff 1.31 1.34                # see what an upgrade changes
   kubesem search finalizer 409          # find the rules that answer a question";
 
 pub const RUN: &str = "\
@@ -49,8 +49,11 @@ Examples:
 
 pub const DIFF: &str = "\
 Examples:
+  kubesem diff 1.31 1.34
+  kubesem diff results.json 1.34 --format markdown
   kubesem diff old/results.json new/results.json
-  kubesem diff results.json --against 1.34 --format markdown
+
+A release stands for the built-in reference, unless a file has its name.
 
 Exit status, the first that applies:
   2  wrong usage or input file

@@ -152,7 +152,7 @@ async fn dispatch(command: Command, suites: &Suites) -> Result<Exit> {
         Command::Search(arguments) => search::run(&arguments, suites),
         Command::Explain(arguments) => catalogue::explain(&arguments, suites),
         Command::Report(arguments) => report::run(&arguments, suites),
-        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments, suites),
         Command::Baseline(arguments) => baseline::run(&arguments, suites),
         Command::Selftest(arguments) => selftest::run(&arguments, suites).await,
         Command::Clean(arguments) => clean::run(&arguments).await,

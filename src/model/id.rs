@@ -45,9 +45,9 @@ impl CheckId {
         self.0.split_once('@').map_or(&self.0, |(rule, _)| rule)
     }
 
-    /// The `resource` of `@resource`, or the whole id if it has none.
-    pub fn kind(&self) -> &str {
-        self.0.split_once('@').map_or(&self.0, |(_, resource)| resource)
+    /// The resource after the `@`.
+    pub fn kind(&self) -> Option<&str> {
+        Some(self.0.split_once('@')?.1)
     }
 
     /// Every prefix that selects this check, from the suite to the whole id.

@@ -2,14 +2,14 @@
 
 use indexmap::IndexSet;
 
-use super::compare::{Comparison, Row, Rule, Upgrade};
+use super::compare::{self, Comparison, Impact, Row, Rule, Upgrade};
 use crate::model::{CheckResult, Known, Outcome, Results};
 use crate::system::words::counted;
 
 /// Several runs, from the oldest release to the newest.
 pub struct Matrix<'a> {
     pub comparison: Comparison<'a>,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<Row>,
     runs: &'a [Results],
     not_run: &'a [(String, String)],
 }
@@ -17,7 +17,8 @@ pub struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     pub fn new(runs: &'a [Results], not_run: &'a [(String, String)]) -> Self {
         let comparison = Comparison::by_release(runs);
-        Self { rows: comparison.rows(), comparison, runs, not_run }
+        let rows = compare::rows(comparison.rules.iter().map(Rule::compared));
+        Self { rows, comparison, runs, not_run }
     }
 
     /// The whole page in two sentences.
@@ -31,7 +32,7 @@ impl<'a> Matrix<'a> {
                 "No check was judged on two of them, so nothing was compared.".to_owned()
             }
             (_, 0) => "The answers were the same everywhere.".to_owned(),
-            (_, rows) => format!("It found {}.", counted(rows, "difference")),
+            _ => format!("It found {}.", compare::tally(&self.rows)),
         };
         format!("kubesem ran {checks} on {}. {found}", counted(servers.len(), sides))
     }
@@ -76,12 +77,17 @@ impl<'a> Matrix<'a> {
         rules.map(|rule| (rule, rule.results.iter().map(fate).collect())).collect()
     }
 
+    pub fn by_impact(&self) -> Vec<(Impact, Vec<&Row>)> {
+        compare::by_impact(&self.rows)
+    }
+
     /// What changes at each upgrade, where that says more than the rows do.
     pub fn upgrades(&self) -> Vec<Upgrade<'_>> {
-        let is_useful = self.comparison.is_of_releases()
-            && self.comparison.servers.len() > 2
-            && !self.rows.is_empty();
-        if is_useful { self.comparison.upgrades(&self.rows) } else { Vec::new() }
+        let servers = &self.comparison.servers;
+        if !self.comparison.is_of_releases() || servers.len() < 3 || self.rows.is_empty() {
+            return Vec::new();
+        }
+        (1..servers.len()).map(|column| Upgrade::to(column, servers, &self.rows)).collect()
     }
 
     /// The rules that went wrong somewhere, in a way that nobody expected.

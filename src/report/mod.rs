@@ -3,6 +3,7 @@
 
 mod compare;
 mod diff;
+mod exchanges;
 mod failure;
 mod findings;
 pub mod html;
@@ -24,7 +25,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use self::diff::Diff;
+pub use self::diff::{Diff, Side};
+pub use self::exchanges::Exchange;
 pub use self::failure::{explain_briefly, explain_failure};
 pub use self::findings::{Finding, Symptom, Wrong, find_causes, findings, successes};
 pub use self::markdown::PagesFolder;
@@ -87,9 +89,11 @@ pub fn write_matrix(
 pub fn write_reference(runs: &[Results], outlines: &[Outline], folder: &Path) -> Result<PathBuf> {
     let matrix = Matrix::new(runs, &[]);
     let reference = Reference::of(&matrix.comparison)?;
-    files::create_folder(&folder.join(markdown::SUITES_FOLDER))?;
+    files::create_folder(folder)?;
     files::write(&folder.join("reference.json"), serde_json::to_string_pretty(&reference)? + "\n")?;
+    Exchange::write_all(&matrix.comparison, &folder.join("exchanges.json"))?;
     markdown::reference_pages(&matrix, outlines, |name, page| {
+        files::create_folder(files::folder_of(&folder.join(name)))?;
         write_page(&folder.join(name), page)
     })?;
     Ok(folder.join(MATRIX_PAGES[0]))

@@ -1,13 +1,13 @@
-//! `reference.json`: what each check finds on upstream's releases, built in for `diff --against`.
+//! `reference.json`: what each check finds on upstream's releases, built in for `diff` and `explain`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result};
 use indexmap::IndexMap;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::compare::{Comparison, NormalisedResult, Rule, Server};
+use super::compare::{Comparison, NormalisedResult, Rule, Server, in_words};
 use crate::model::{CheckId, Outcome, minor_of};
 use crate::system::usage::usage;
 
@@ -21,6 +21,9 @@ pub struct Reference {
     /// Each result is under the minor versions that share it, as in `"1.29 1.30"`.
     checks: BTreeMap<CheckId, BTreeMap<String, NormalisedResult>>,
 }
+
+/// Each answer to one question, after the releases that give it, with the checks that get it there.
+pub type Answers<'a> = IndexMap<(String, String), Vec<&'a CheckId>>;
 
 #[derive(Serialize, Deserialize)]
 struct Release {
@@ -64,16 +67,22 @@ impl Reference {
         Ok(Self { releases, checks: comparison.rules.iter().map(entry).collect() })
     }
 
-    /// What upstream does about some checks: each result in a few words, with the checks and the
-    /// releases that have it.
-    pub fn answers<'a>(&self, ids: &[&'a CheckId]) -> IndexMap<(&str, String), Vec<&'a CheckId>> {
-        let mut answers = IndexMap::<_, Vec<_>>::new();
+    /// What upstream does about the checks of one rule: whether it holds, and then each question.
+    pub fn answers<'a>(&self, ids: &[&'a CheckId]) -> IndexMap<&str, Answers<'a>> {
+        let mut questions = IndexMap::<_, Answers>::new();
         for id in ids {
+            let mut releases = IndexMap::<_, BTreeSet<_>>::new();
             for (minors, result) in self.checks.get(*id).into_iter().flatten() {
-                answers.entry((minors.as_str(), in_words(result))).or_default().push(*id);
+                for answer in answers_of(result) {
+                    releases.entry(answer).or_default().extend(minors.split(' '));
+                }
+            }
+            for ((question, answer), minors) in releases {
+                let key = (Vec::from_iter(minors).join(" "), answer);
+                questions.entry(question).or_default().entry(key).or_default().push(*id);
             }
         }
-        answers
+        questions
     }
 
     /// The reference's run of the minor release that `wanted` belongs to.
@@ -86,11 +95,11 @@ impl Reference {
             let known = self.releases.keys().cloned().collect::<Vec<_>>().join(", ");
             return Err(usage!(
                 "there is no reference for {minor}, only for {known}; \
-                 run kubesem on {minor}, and give its results.json instead of --against"
+                 run kubesem on {minor}, and give its results.json instead"
             ));
         };
         let server = Server {
-            label: format!("{minor} reference"),
+            label: minor.clone(),
             description: format!("Kubernetes {version} (built-in reference)"),
             release: Some(version.clone()),
             verified: *verified,
@@ -104,14 +113,16 @@ impl Reference {
     }
 }
 
-fn in_words(result: &NormalisedResult) -> String {
+fn answers_of(result: &NormalisedResult) -> impl Iterator<Item = (&str, String)> {
     let verdict = match &result.missed {
-        Some(missed) => format!("breaks it: {missed}"),
-        None if result.is_judged() => "keeps it".to_owned(),
+        Some(missed) => format!("no, {missed}"),
+        None if result.is_judged() => "yes".to_owned(),
         None => "not run".to_owned(),
     };
-    let observed = result.observations.iter().map(|(name, answer)| format!("{name} is {answer}"));
-    Vec::from_iter([verdict].into_iter().chain(observed)).join("; ")
+    let observed = result.observations.iter().map(|(name, answer)| {
+        (result.questions.get(name).unwrap_or(name).as_str(), in_words(answer))
+    });
+    [("Does the rule hold?", verdict)].into_iter().chain(observed)
 }
 
 fn shared_results(rule: &Rule, servers: &[Server]) -> BTreeMap<String, NormalisedResult> {

@@ -62,9 +62,25 @@ fn explain_takes_a_generic_rule_and_says_what_each_release_does() {
 
     explain.stdout_has("tried on: configmaps, secrets,");
     let before_the_code = explain.stdout.split_once("async fn").unwrap().0;
-    let line_on = |kind| before_the_code.lines().rfind(|line| line.contains(kind)).unwrap();
-    assert!(line_on("1.34, on configmaps").ends_with("keeps it"), "{explain}");
-    assert!(line_on("widgets").contains("breaks it"), "{explain}");
+    let line_on = |kind| before_the_code.lines().find(|line| line.contains(kind)).unwrap();
+    assert!(line_on("1.34, on configmaps").ends_with(": yes"), "{explain}");
+    assert!(line_on("1.34, on leases, widgets").contains(": no, the answer was 201"), "{explain}");
+    assert!(line_on("The exchange on").ends_with("with configmaps"), "{explain}");
+}
+
+#[test]
+fn explain_shows_the_exchange_and_each_question_before_the_code() {
+    let id = "resource-version::history::malformed-version-is-refused";
+    let explain = Sandbox::new().kubesem(&format!("explain {id}")).exits(0);
+
+    let before_the_code = explain.stdout.split_once("async fn").unwrap().0;
+    for part in [
+        "  → GET v1/configmaps?resourceVersion=abc\n",
+        "a list with `resourceVersion=abc`?\n  1.29 1.30 1.31 1.32: 500\n  1.33 1.34",
+    ] {
+        assert!(before_the_code.contains(part), "no {part:?} in {explain}");
+    }
+    assert!(!before_the_code.contains("malformed-rv"), "{explain}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What is a difference, and what is not.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::support::{Desk, FUTURE_VERSION, KNOWN, PLAIN, assert_has, check, new, new_again, old};
@@ -21,6 +23,17 @@ fn failing(mut results: Value, relation: &str, expected: Value, actual: Value) -
         "relation": relation, "expected": expected, "actual": actual,
     });
     results
+}
+
+/// The text and the JSON's differences, if [`PLAIN`] got `old` warnings before and `new` after.
+fn diff_of_warnings(old: &[&str], new: &[&str]) -> (String, Value) {
+    let [before, after] = [old, new].map(|warnings| {
+        let mut results = new_again();
+        check(&mut results, PLAIN)["observations"] = json!({"warnings": warnings});
+        results
+    });
+    let text = Desk::with(&[before.clone(), after.clone()]).kubesem("diff 0.json 1.json").stdout;
+    (text, diff(before, after)["differences"].take())
 }
 
 #[test]
@@ -45,6 +58,63 @@ fn an_upgrade_differs_in_every_format() {
     let known = json!({"outcome": "known", "missed": "the status was 500"});
     let pass = json!({"outcome": "pass", "missed": null});
     assert_eq!(about, [json!(["outcome", known, pass]), json!(["observation", 500, 504])]);
+}
+
+#[test]
+fn the_way_back_breaks_what_was_new() {
+    let streaming = |diff: Value| {
+        let mut differences = diff["differences"].as_array().unwrap().iter();
+        differences.find(|it| it["name"] == "streaming-list").unwrap()["impact"].clone()
+    };
+    assert_eq!(streaming(diff(old(), new())), "new");
+    assert_eq!(streaming(diff(new(), old())), "breaks");
+
+    let text = Desk::with(&[new(), old()]).kubesem("diff 0.json 1.json").stdout;
+    let (breaks, changes) = text.split_once("== What changes ==").unwrap();
+    assert_has(breaks, "== What breaks ==");
+    assert_has(breaks, "  - 504 (pass)\n  + 500 (known)\n");
+    assert_has(changes, "v1 Endpoints is deprecated");
+}
+
+#[test]
+fn a_reworded_warning_is_one_row() {
+    let (text, json) = diff_of_warnings(&["spec.a: odd"], &["spec.a: rare"]);
+
+    assert_has(&text, "== What is only reworded ==\n\nHow is the warning about `spec.a` worded?");
+    assert_has(&text, "  - spec.a: odd\n  + spec.a: rare\n");
+    assert_has(&text, "1 difference (1 reworded)");
+    let entries = json.as_array().unwrap().iter();
+    let entries = Value::from_iter(entries.map(|it| json!([it["text"], it["new"], it["impact"]])));
+    assert_eq!(
+        entries,
+        json!([["spec.a: odd", false, "reworded"], ["spec.a: rare", true, "reworded"]])
+    );
+}
+
+#[test]
+fn a_field_of_a_fixture_that_one_server_lacks_is_no_row() {
+    let (text, _) = diff_of_warnings(&[r#"unknown field "spec.a""#], &[]);
+    assert_has(&text, "No differences");
+}
+
+#[test]
+fn only_checks_that_ask_the_same_share_a_row() {
+    let ids = ["configmaps", "widgets"]
+        .map(|kind| format!("resource-version::conflicts::stale-write-changes-nothing@{kind}"));
+    let (mut before, mut after) = (new(), new_again());
+    for (id, question) in [(&*ids[0], "Is it red?"), (&ids[1], "Is it red?"), (PLAIN, "Is it big?")]
+    {
+        for (run, answer) in [(&mut before, true), (&mut after, false)] {
+            check(run, id)["observations"] = json!({"same-name": answer});
+            check(run, id)["questions"] = json!({"same-name": question});
+        }
+    }
+    let text = Desk::with(&[before, after]).kubesem("diff 0.json 1.json").stdout;
+
+    assert_has(&text, "\nFor configmaps, widgets: Is it red?\n");
+    assert_has(&text, "stale-write-changes-nothing@configmaps, widgets\n");
+    assert_has(&text, "\nIs it big?\n");
+    assert_has(&text, "2 differences");
 }
 
 #[test]
@@ -142,4 +212,38 @@ fn the_built_in_reference_stands_in_for_a_run() {
     let unknown = desk.kubesem("diff 0.json --against 1.2");
     assert_eq!(unknown.code, 2);
     assert_has(&unknown.stderr, "only for 1.29");
+    assert_eq!(desk.kubesem("diff 0.json 1.34 --format json").stdout, output.stdout);
+    desk.succeeds("diff 1.29 0.json");
+}
+
+#[test]
+fn two_releases_are_compared_with_no_run() {
+    let desk = Desk::with(&[]);
+    let output = desk.kubesem("diff 1.31 v1.34.0");
+
+    assert_eq!(output.code, 1);
+    assert_has(&output.stdout, "--- Kubernetes 1.31.4 (built-in reference)");
+    let (breaks, others) = output.stdout.split_once("== What changes ==").unwrap();
+    assert_has(breaks, "Is `flowcontrol.apiserver.k8s.io/v1beta3` served?");
+    assert_has(others, "For pods: A new object's `generation` is not the one");
+    desk.succeeds("diff 1.34 1.34");
+
+    for (sides, why) in [
+        ("1.2 1.34", "no reference for 1.2, only for 1.29, 1.30, 1.31"),
+        ("1.34.1 1.34.3", "one patch release of 1.34"),
+        ("1.31-before.json 1.34", "1.31-before.json"),
+    ] {
+        let output = desk.kubesem(&format!("diff {sides}"));
+        assert_eq!(output.code, 2, "{sides}");
+        assert_has(&output.stderr, why);
+    }
+}
+
+#[test]
+fn a_file_comes_before_the_release_of_its_name() {
+    let desk = Desk::with(&[old()]);
+    fs::rename(desk.path("0.json"), desk.path("1.34")).unwrap();
+
+    desk.succeeds("diff 1.34 1.29");
+    assert_eq!(desk.kubesem("diff 1.34 --against 1.34").code, 1);
 }

@@ -53,7 +53,7 @@ fn pages() -> Vec<(&'static str, String)> {
         "matrix.md",
         "matrix.html",
         "reference/v1.34.md",
-        "reference/suites/crd.md",
+        "reference/suites/crd/unknown-fields.md",
     ];
     let mut pages = files.map(|name| (name, desk.read(name))).to_vec();
     pages.push(("diff.md", desk.kubesem("diff 0.json 1.json --format markdown").stdout));

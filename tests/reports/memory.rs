@@ -62,7 +62,7 @@ fn memory_does_not_grow_with_the_evidence_of_passing_checks() {
         assert!(after < before + 3 * 1024, "`{command}` went from {before} to {after} KiB");
     }
     // So any page that was held whole would have shown.
-    for page in ["report.html", "junit.xml", "matrix.html", "suites/gc.md"] {
+    for page in ["report.html", "junit.xml", "matrix.html", "exchanges.json"] {
         assert!(large.read(page).len() > small.read(page).len() + (4 << 20), "{page}");
     }
     let transcripts =

@@ -1,17 +1,23 @@
 //! Runs side by side, with the noise taken out. The matrix and `diff` are both drawn from this.
 
+mod answer;
 mod difference;
+mod impact;
 mod normalised;
 mod row;
 mod server;
+mod upgrade;
 
 use indexmap::IndexMap;
 
-pub use self::difference::Difference;
+pub use self::answer::{in_words, worst_impact};
+pub use self::difference::{Compared, Difference, Heard};
+pub use self::impact::Impact;
 pub use self::normalised::{NormalisedResult, describe_miss};
-pub use self::row::{Answer, Row, Upgrade};
-pub use self::server::Server;
-use crate::model::{CheckId, CheckResult, Known, Outcome, Results};
+pub use self::row::{Row, by_impact, by_rule, rows, tally};
+pub use self::server::{Server, labelled};
+pub use self::upgrade::{Step, Upgrade};
+use crate::model::{CheckId, CheckResult, Known, Results};
 
 /// Some servers, and what each check found on each.
 pub struct Comparison<'a> {
@@ -47,7 +53,7 @@ impl<'a> Comparison<'a> {
             Some(Rule { id: &latest.id, latest, normalised, results })
         };
         let rules = by_id.into_values().filter_map(rule).collect();
-        Self { servers: server::labelled(runs), rules }
+        Self { servers: labelled(runs), rules }
     }
 
     /// The runs from the oldest release to the newest.
@@ -55,19 +61,6 @@ impl<'a> Comparison<'a> {
         let mut runs: Vec<_> = runs.iter().collect();
         runs.sort_by_key(|run| run.target.release());
         Self::new(&runs)
-    }
-
-    /// Adds a server of which only the normalised results are known.
-    pub fn push(
-        &mut self,
-        server: Server,
-        mut result: impl FnMut(&CheckId) -> Option<NormalisedResult>,
-    ) {
-        self.servers.push(server);
-        for rule in &mut self.rules {
-            rule.results.push(None);
-            rule.normalised.push(result(rule.id));
-        }
     }
 
     pub fn suites(&self) -> IndexMap<&'a str, Vec<&Rule<'a>>> {
@@ -86,14 +79,9 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// How many checks say something of two servers or more. One that was blocked on all does not.
+    /// How many checks say something of two servers or more.
     pub fn compared(&self) -> usize {
-        let is_blocked = |it: &&NormalisedResult| it.was.unwrap_or(it.outcome) == Outcome::Blocked;
-        let is_compared = |rule: &&Rule| {
-            let judged: Vec<_> = rule.judged().into_iter().flatten().collect();
-            judged.len() > 1 && !judged.iter().all(is_blocked)
-        };
-        self.rules.iter().filter(is_compared).count()
+        self.rules.iter().filter(|rule| rule.compared().counts()).count()
     }
 
     /// Whether each server is of a release of its own, so that one to the next is an upgrade.
@@ -116,9 +104,11 @@ impl<'a> Comparison<'a> {
 }
 
 impl Rule<'_> {
-    /// What the observation called `name` is the answer to.
-    pub fn question(&self, name: &str) -> String {
-        let question = self.results.iter().flatten().rev().find_map(|it| it.questions.get(name));
-        question.map_or(name, String::as_str).to_owned()
+    pub fn compared(&self) -> Compared<'_> {
+        Compared { id: self.id, statement: &self.latest.statement, normalised: &self.normalised }
+    }
+
+    pub fn differences(&self) -> Vec<Difference<'_>> {
+        self.compared().differences()
     }
 }

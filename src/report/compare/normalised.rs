@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::pattern::Relation;
-use crate::model::{CheckResult, Expectation, Outcome, Subject};
+use crate::model::{CheckResult, Expectation, Outcome, Subject, WARNINGS};
 use crate::report::Normaliser;
 use crate::report::inline::{bare, inline};
 
@@ -23,18 +23,25 @@ pub struct NormalisedResult {
     pub missed: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub observations: BTreeMap<String, Value>,
+    /// What each observation is the answer to.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub questions: BTreeMap<String, String>,
 }
 
 impl NormalisedResult {
     pub fn of(check: &CheckResult) -> Self {
         // Making it reads all the evidence, and most checks leave nothing to replace.
         let normaliser = LazyCell::new(|| Normaliser::new(check, &check.evidence.steps()));
-        let observation = |(name, it): (&String, _)| (name.clone(), normaliser.value(name, it));
+        let observation = |(name, it): (&String, _)| match name.as_str() {
+            WARNINGS => (name.clone(), normaliser.warnings(it)),
+            _ => (name.clone(), normaliser.value(name, it)),
+        };
         Self {
             outcome: check.outcome,
             was: check.listed().map(|listed| listed.was),
             missed: check.missed.as_ref().map(|missed| describe_miss(missed, &normaliser)),
             observations: check.observations.iter().map(observation).collect(),
+            questions: check.questions.clone(),
         }
     }
 

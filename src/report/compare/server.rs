@@ -18,6 +18,17 @@ pub struct Server {
 }
 
 impl Server {
+    /// The server of a run that need not be told from another.
+    pub fn of(run: &Results) -> Self {
+        Self {
+            label: minor(&run.target),
+            description: describe(&run.target),
+            release: run.target.release(),
+            verified: run.target.verified,
+            complete: run.complete,
+        }
+    }
+
     /// What a reader should know before trusting this column.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
         let Self { label, verified, complete, .. } = self;
@@ -35,13 +46,7 @@ impl Server {
 }
 
 pub fn labelled(runs: &[&Results]) -> Vec<Server> {
-    let server = |(run, label): (&&Results, String)| Server {
-        label,
-        description: describe(&run.target),
-        release: run.target.release(),
-        verified: run.target.verified,
-        complete: run.complete,
-    };
+    let server = |(run, label): (&&Results, String)| Server { label, ..Server::of(run) };
     runs.iter().zip(labels(runs)).map(server).collect()
 }
 

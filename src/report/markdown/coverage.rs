@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Formatter};
 
 use super::markup::{anchor, line, link, table, table_section, text};
-use super::reference::suite_page;
+use super::suite;
 use crate::model::outline::{DocSection, Outline, page_of};
 use crate::model::{CheckId, CheckResult};
 use crate::report::Matrix;
@@ -115,9 +115,9 @@ impl CoveragePage<'_> {
 
 /// The name of a check's rule, as a link to the check's transcript.
 fn linked_rule(id: &CheckId) -> String {
-    format!("[{}]({}#{})", text(id.rule()), suite_page(id.suite()), anchor(id.as_str()))
+    suite::linked(id.rule(), id)
 }
 
-fn linked_suite(suite: &str) -> String {
-    format!("[{}]({})", text(suite), suite_page(suite))
+fn linked_suite(name: &str) -> String {
+    format!("[{}]({})", text(name), suite::page_of(name))
 }

@@ -2,29 +2,32 @@
 
 use std::fmt::{self, Formatter};
 
+use super::differences::{Place, tables};
+use super::limit::{PAGE, within};
 use super::markup::{code, text};
-use super::matrix::difference_table;
 use crate::report::Diff;
 
 pub struct DiffPage<'a>(pub &'a Diff<'a>);
 
 impl fmt::Display for DiffPage<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self(diff) = self;
-        let servers = &diff.comparison.servers;
-        let [old, new] = [0, 1].map(|side| text(&servers[side].description));
-        writeln!(f, "# kubesem diff\n\n- Old: {old}\n- New: {new}\n\n**{}**\n", diff.tally())?;
-        for caveat in servers.iter().flat_map(|server| server.caveats()) {
-            writeln!(f, "> {}\n", text(&caveat))?;
-        }
-        if let Some(table) = difference_table(servers, &diff.rows, |id| code(id.as_str())) {
-            writeln!(f, "{table}\n")?;
-        }
-        for (heading, checks) in diff.not_compared() {
-            writeln!(f, "{}\n", text(&heading))?;
-            checks.iter().try_for_each(|id| writeln!(f, "- {}", code(id.as_str())))?;
-            writeln!(f)?;
-        }
-        Ok(())
+        write!(f, "{}", within(PAGE, Place::Diff.the_rest(), fmt::from_fn(|f| page(f, self.0))))
     }
+}
+
+fn page(f: &mut Formatter<'_>, diff: &Diff) -> fmt::Result {
+    let [old, new] = diff.servers.each_ref().map(|server| text(&server.description));
+    writeln!(f, "# kubesem diff\n\n- Old: {old}\n- New: {new}\n\n**{}**\n", diff.tally())?;
+    for caveat in diff.servers.iter().flat_map(|server| server.caveats()) {
+        writeln!(f, "> {}\n", text(&caveat))?;
+    }
+    tables(f, Place::Diff, &diff.servers, &diff.rows)?;
+    for (heading, rules) in diff.not_compared() {
+        Place::Diff.section(f, |f| {
+            writeln!(f, "{}\n", text(&heading))?;
+            rules.iter().try_for_each(|name| writeln!(f, "- {}", code(name)))?;
+            writeln!(f)
+        })?;
+    }
+    Ok(())
 }

@@ -1,19 +1,23 @@
-//! `matrix.md`: what differs, then upstream's known bugs, then every rule by suite.
+//! `matrix.md`: what differs, the worst first, and then which rules are broken where.
 
 use std::fmt::{self, Formatter};
 
+use indexmap::IndexMap;
+use strum::IntoEnumIterator as _;
+
 use super::coverage::COVERAGE_PAGE;
-use super::markup::{
-    anchor, captioned, code, line, link, list, section, table, table_section, text,
-};
-use super::reference::{release_page, suite_page};
+use super::differences::{self, Place, bold_if, head};
+use super::limit::{PAGE, within};
+use super::markup::{anchor, captioned, code, link, list, section, table, table_section, text};
+use super::reference::release_page;
+use super::suite::page_of;
 use crate::model::{CheckId, Outcome};
 use crate::report::Matrix;
-use crate::report::compare::{Answer, Row, Rule, Server};
-use crate::system::words::counted;
+use crate::report::compare::{Impact, Rule, Upgrade};
 
-/// A row that more checks than this share names only the first few.
-const NAMED: usize = 4;
+const LEGEND: &str = "Each row is under the worst that happens to it from left to right. An answer \
+    in **bold** is not the one before it. A dash means that the question was not reached there, \
+    which is no difference.";
 
 pub struct MatrixPage<'a> {
     pub matrix: &'a Matrix<'a>,
@@ -23,80 +27,107 @@ pub struct MatrixPage<'a> {
 
 impl fmt::Display for MatrixPage<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "# What differs: {}\n", text(&self.matrix.comparison.title()))?;
-        writeln!(f, "{}\n", self.matrix.lead())?;
-        if self.has_neighbours {
-            writeln!(f, "The [coverage]({COVERAGE_PAGE}) maps the documentation to the checks.\n")?;
-        }
-        for caveat in self.matrix.caveats() {
-            writeln!(f, "> **Note:** {}\n", text(&caveat))?;
-        }
-        samples(f, self.matrix)?;
-        self.differences(f)?;
-        self.upgrades(f)?;
-        self.broken_rules(f)?;
-        self.suites(f)?;
-        self.servers(f)
+        write!(f, "{}", within(PAGE, self.place().the_rest(), fmt::from_fn(|f| self.page(f))))
     }
 }
 
 impl MatrixPage<'_> {
-    fn differences(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Matrix { comparison, rows, .. } = self.matrix;
-        let heading = "Side by side\n\nAn answer in **bold** is not the one before it. A dash \
-            means that the question was not reached there, which is no difference.";
-        section(f, heading, difference_table(&comparison.servers, rows, |id| self.check(id)))
+    fn place(&self) -> Place {
+        if self.has_neighbours { Place::Reference } else { Place::Matrix }
     }
 
-    fn upgrades(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let upgrades = self.matrix.upgrades().into_iter().map(|step| {
-            let changes = list(step.changes.iter().map(|(row, before, after)| {
-                format!("{} {} → **{}**", sentence(row), text(before), text(after))
-            }));
-            let changes = changes.as_deref().unwrap_or("Nothing that these checks can see.");
-            format!("### {}\n\n{changes}", text(&step.title))
-        });
-        section(f, "Upgrade by upgrade", upgrades)
+    fn page(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (matrix, place, upgrades) = (self.matrix, self.place(), self.matrix.upgrades());
+        writeln!(f, "# What differs: {}\n", text(&matrix.comparison.title()))?;
+        writeln!(f, "{}\n", matrix.lead())?;
+        place.section(f, |f| {
+            matrix.caveats().iter().try_for_each(|it| writeln!(f, "> **Note:** {}\n", text(it)))
+        })?;
+        place.section(f, |f| samples(f, matrix))?;
+        if !upgrades.is_empty() {
+            writeln!(f, "{}\n", overview(&upgrades))?;
+        }
+        if self.has_neighbours {
+            writeln!(f, "`kubesem diff OLD NEW` gives the rows for any two of these releases.\n")?;
+        }
+        if !matrix.rows.is_empty() {
+            writeln!(f, "{LEGEND}\n")?;
+        }
+        differences::tables(f, place, &matrix.comparison.servers, &matrix.rows)?;
+        let upgrades = || upgrades.iter().map(|it| differences::upgrade(place, it));
+        place.section(f, |f| section(f, "Upgrade by upgrade", upgrades()))?;
+        place.section(f, |f| self.failures(f))?;
+        place.section(f, |f| self.baseline(f))?;
+        place.section(f, |f| self.known_bugs(f))?;
+        place.section(f, |f| self.suites(f))?;
+        self.servers(f)
     }
 
-    fn broken_rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { matrix, .. } = self;
+    fn failures(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let outcomes = |rule: &Rule| {
+            let cells = rule.normalised.iter().map(|it| match it.as_ref().map(|it| it.outcome) {
+                Some(Outcome::Pass) => "✓".to_owned(),
+                Some(Outcome::Skipped) | None => "–".to_owned(),
+                Some(outcome) => format!("**{outcome}**"),
+            });
+            (rule.latest.statement.clone(), Vec::from_iter(cells))
+        };
+        let rows = self.folded(self.matrix.failures().into_iter().map(|it| (it.id, outcomes(it))));
         let heading = "Unexpected outcomes\n\nEach run's `report.md` has the evidence.";
-        let failures = matrix.failures().into_iter().map(|rule| self.outcomes(rule));
-        table_section(f, heading, &head("Rule", &matrix.comparison.servers), failures)?;
+        table_section(f, heading, &head("Rule", &self.matrix.comparison.servers), rows)
+    }
 
-        let listed = matrix.listed().into_iter().map(|(rule, known, servers)| {
+    fn baseline(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let rows = self.matrix.listed().into_iter().map(|(rule, known, servers)| {
             let more = known.link.as_ref().map(|url| link(url, url)).unwrap_or_default();
-            vec![captioned(&known.summary, &self.check(rule.id)), text(&servers), more]
+            (rule.id, (known.summary.clone(), vec![text(&servers), more]))
         });
-        table_section(f, "In the baseline", &["Reason", "On", "Link"], listed)?;
+        table_section(f, "In the baseline", &["Reason", "On", "Link"], self.folded(rows))
+    }
 
-        let bugs = matrix.comparison.known_bugs().map(|(rule, bug)| {
-            let servers = text(&matrix.servers_where(rule, Outcome::Known));
+    fn known_bugs(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let rows = self.matrix.comparison.known_bugs().map(|(rule, bug)| {
+            let servers = text(&self.matrix.servers_where(rule, Outcome::Known));
             let thread = bug.link.as_ref().map(|url| link("thread", url)).unwrap_or_default();
-            vec![captioned(&bug.summary, &self.check(rule.id)), servers, thread]
+            (rule.id, (bug.summary.clone(), vec![servers, thread]))
         });
         let heading = "Known bugs\n\nHere upstream breaks its own documented rule.";
-        table_section(f, heading, &["What happens", "On", "Upstream"], bugs)
+        table_section(f, heading, &["What happens", "On", "Upstream"], self.folded(rows))
+    }
+
+    /// One row for all the checks that have the same sentence and the same cells after it.
+    fn folded<'a>(
+        &self,
+        rows: impl Iterator<Item = (&'a CheckId, (String, Vec<String>))>,
+    ) -> impl Iterator<Item = Vec<String>> {
+        let mut alike = IndexMap::<_, Vec<_>>::new();
+        rows.for_each(|(id, row)| alike.entry(row).or_default().push(id));
+        let place = self.place();
+        alike.into_iter().map(move |((sentence, cells), ids)| {
+            [captioned(&sentence, &place.checks(ids))].into_iter().chain(cells).collect()
+        })
     }
 
     fn suites(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let head = head("Rule", &self.matrix.comparison.servers);
-        let suites = self.matrix.comparison.suites().into_iter().map(|(suite, rules)| {
-            let rows = rules.iter().map(|rule| self.outcomes(rule));
-            format!("### {}\n\n{}", text(suite), table(&head, rows))
+        let servers = &self.matrix.comparison.servers;
+        let rows = self.matrix.comparison.suites().into_iter().map(|(suite, rules)| {
+            let mut name = text(suite);
+            if self.has_neighbours {
+                name = format!("[{name}]({})", page_of(suite));
+            }
+            let counts = (0..servers.len()).map(|column| passed(&rules, column));
+            [name].into_iter().chain(counts).collect()
         });
-        section(f, "Every rule\n\n✓ is a pass, and a dash a check that was not run.", suites)
-    }
-
-    fn outcomes(&self, rule: &Rule) -> Vec<String> {
-        let what = captioned(&rule.latest.statement, &self.check(rule.id));
-        let outcomes = rule.normalised.iter().map(|it| match it.as_ref().map(|it| it.outcome) {
-            Some(Outcome::Pass) => "✓".to_owned(),
-            Some(Outcome::Skipped) | None => "–".to_owned(),
-            Some(outcome) => format!("**{outcome}**"),
-        });
-        [what].into_iter().chain(outcomes).collect()
+        let every_rule = if self.has_neighbours {
+            format!(
+                "A suite's pages have every rule and its transcripts, and the \
+                 [coverage]({COVERAGE_PAGE}) maps the documentation to them."
+            )
+        } else {
+            "`matrix.html` has every rule.".to_owned()
+        };
+        let heading = format!("Suites\n\nHow many checks pass, of those judged. {every_rule}");
+        table_section(f, &heading, &head("Suite", servers), rows)
     }
 
     fn servers(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -109,34 +140,23 @@ impl MatrixPage<'_> {
         }));
         servers.map_or(Ok(()), |servers| writeln!(f, "## What was tested\n\n{servers}"))
     }
-
-    fn check(&self, id: &CheckId) -> String {
-        if self.has_neighbours { linked_check(id) } else { code(id.as_str()) }
-    }
 }
 
-/// A check's id, as a link from the top of the reference to its transcript.
-pub fn linked_check(id: &CheckId) -> String {
-    format!("[{}]({}#{})", text(id.as_str()), suite_page(id.suite()), anchor(id.as_str()))
+/// How many rows each upgrade has of each impact.
+fn overview(upgrades: &[Upgrade]) -> String {
+    let rows = upgrades.iter().map(|Upgrade { title, steps }| {
+        let counts = Impact::iter().map(|it| steps.get(&it).map_or(0, Vec::len).to_string());
+        [format!("[{}](#{})", text(title), anchor(title))].into_iter().chain(counts).collect()
+    });
+    table(&Vec::from_iter(["Upgrade"].into_iter().chain(Impact::iter().map(Impact::heading))), rows)
 }
 
-/// Each row as a sentence and its answers. `check` writes the id of a check that saw it.
-pub fn difference_table(
-    servers: &[Server],
-    rows: &[Row],
-    check: impl Fn(&CheckId) -> String,
-) -> Option<String> {
-    let cells = |row: &Row| {
-        let mut checks: Vec<_> = row.checks.iter().take(NAMED).map(|id| check(id)).collect();
-        if row.checks.len() > NAMED {
-            checks.push(format!("and {}", counted(row.checks.len() - NAMED, "other")));
-        }
-        let rule = row.warning.as_ref().map(|warning| format!("{}<br>", line(warning.rule)));
-        let caption = rule.unwrap_or_default() + &checks.join(", ");
-        let what = format!("{}<br><sub>{caption}</sub>", sentence(row));
-        [what].into_iter().chain(row.answers.iter().map(|it| cell(it.as_ref()))).collect()
-    };
-    (!rows.is_empty()).then(|| table(&head("Question", servers), rows.iter().map(cells)))
+/// `310 of 315`.
+fn passed(rules: &[&Rule], column: usize) -> String {
+    let results = rules.iter().filter_map(|rule| rule.normalised[column].as_ref());
+    let judged = Vec::from_iter(results.filter(|it| it.is_judged()));
+    let passed = judged.iter().filter(|it| it.outcome == Outcome::Pass).count();
+    if judged.is_empty() { "–".to_owned() } else { format!("{passed} of {}", judged.len()) }
 }
 
 /// What each server did with each sample. `report.md` has this table too.
@@ -148,22 +168,4 @@ pub fn samples(f: &mut Formatter<'_>, matrix: &Matrix) -> fmt::Result {
     });
     let heading = "Your samples\n\nAn answer in **bold** is not the one that was expected.";
     table_section(f, heading, &head("Expected", &matrix.comparison.servers), rows)
-}
-
-fn head(first: &str, servers: &[Server]) -> Vec<String> {
-    [first.to_owned()].into_iter().chain(servers.iter().map(|it| text(&it.label))).collect()
-}
-
-fn sentence(row: &Row) -> String {
-    let quote = row.warning.as_ref().map(|warning| format!(" {}", code(&warning.text)));
-    format!("{}{}", line(&row.sentence), quote.unwrap_or_default())
-}
-
-fn cell(answer: Option<&Answer>) -> String {
-    let Some(answer) = answer else { return "–".to_owned() };
-    bold_if(answer.changed_from.is_some(), answer.to_string().trim())
-}
-
-fn bold_if(is_bold: bool, plain: &str) -> String {
-    if is_bold { format!("**{}**", text(plain)) } else { text(plain) }
 }

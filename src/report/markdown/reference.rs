@@ -1,31 +1,23 @@
-//! The committed pages: the matrix, the coverage, and a page for each release and each suite.
+//! The committed pages: the matrix, the coverage, and a page for each release, suite and topic.
 //!
 //! Nothing here may read a time, a run's id or a reply, or new runs would give other bytes.
 
 use std::fmt::{self, Display, Formatter, Write as _};
 
 use anyhow::Result;
-use indexmap::IndexSet;
-use strum::IntoEnumIterator as _;
 
 use super::MatrixPage;
 use super::coverage::{COVERAGE_PAGE, CoveragePage};
-use super::markup::{anchor, block, captioned, code, line, prose, table, text};
-use super::matrix::linked_check;
-use super::run::basis;
+use super::differences::Place;
+use super::limit::{PAGE, within};
+use super::markup::{captioned, code, line, table, text};
+use super::suite::{Suite, linked, page_of};
 use crate::model::{Outcome, Outline, WARNINGS};
 use crate::report::Matrix;
-use crate::report::compare::{Rule, Server};
+use crate::report::compare::Server;
 use crate::report::inline::bare;
-use crate::report::transcript::stable_transcript;
-
-pub const SUITES_FOLDER: &str = "suites";
 
 const GENERATED: &str = "<!-- Written by `kubesem report --reference`. Do not edit. -->\n";
-
-const LEGEND: &str = "In a transcript, `·` is set-up, `→` a request and `$` a command. `←` and \
-    `✓` are what the check expected and got, and `✗` what it did not get. What is new on every \
-    run is a placeholder, such as `<version>`. For whole replies, run the check.";
 
 /// Gives each page to `write`, with its path.
 pub fn reference_pages(
@@ -34,6 +26,7 @@ pub fn reference_pages(
     write: impl Fn(&str, &dyn Display) -> Result<()>,
 ) -> Result<()> {
     let page = |path: &str, body: &dyn Display| {
+        let body = within(PAGE, Place::Reference.the_rest(), body);
         write(path, &format_args!("{GENERATED}\n{}\n", trim_end(body)))
     };
     page("matrix.md", &MatrixPage { matrix, has_neighbours: true })?;
@@ -42,7 +35,11 @@ pub fn reference_pages(
         page(&release_page(server), &fmt::from_fn(|f| release(f, matrix, column)))?;
     }
     for (name, rules) in matrix.comparison.suites() {
-        page(&suite_page(name), &fmt::from_fn(|f| suite(f, matrix, name, &rules)))?;
+        let suite = Suite::new(matrix, name, &rules);
+        page(&page_of(name), &fmt::from_fn(|f| suite.page(f)))?;
+        for topic in suite.topics.keys() {
+            page(&page_of(topic), &fmt::from_fn(|f| suite.topic_page(f, topic)))?;
+        }
     }
     Ok(())
 }
@@ -68,10 +65,6 @@ pub fn release_page(server: &Server) -> String {
     format!("v{}.md", server.label)
 }
 
-pub fn suite_page(suite: &str) -> String {
-    format!("{SUITES_FOLDER}/{}.md", anchor(suite))
-}
-
 fn release(f: &mut Formatter<'_>, matrix: &Matrix, column: usize) -> fmt::Result {
     let server = &matrix.comparison.servers[column];
     let rules = &matrix.comparison.rules;
@@ -95,73 +88,20 @@ fn release(f: &mut Formatter<'_>, matrix: &Matrix, column: usize) -> fmt::Result
             (None, Some(missed)) => text(missed),
             (None, None) => line(check.message.as_deref().unwrap_or_default()),
         };
-        vec![linked_check(rule.id), result.outcome.to_string(), why]
+        vec![linked(rule.id.as_str(), rule.id), result.outcome.to_string(), why]
     });
     writeln!(f, "## Checks that do not pass\n\n{}\n", table(&["Check", "Outcome", "Why"], rows))?;
 
     let rows = found().flat_map(|(rule, result)| {
         let answers = result.observations.iter().filter(|(name, _)| *name != WARNINGS);
         answers.map(|(name, answer)| {
-            vec![captioned(&rule.question(name), &linked_check(rule.id)), code(&bare(answer))]
+            vec![
+                captioned(rule.compared().question(name), &linked(rule.id.as_str(), rule.id)),
+                code(&bare(answer)),
+            ]
         })
     });
     writeln!(f, "## Observations\n\n{}", table(&["Question", "Answer"], rows))
-}
-
-fn suite(f: &mut Formatter<'_>, matrix: &Matrix, name: &str, rules: &[&Rule]) -> fmt::Result {
-    let section = |f: &mut Formatter<'_>, level: &str, prefix: &str| {
-        writeln!(f, "{level} {}\n", text(prefix))?;
-        matrix.introduction(prefix).into_iter().try_for_each(|it| writeln!(f, "{}\n", prose(it)))
-    };
-    section(f, "#", name)?;
-    writeln!(f, "{LEGEND} The [matrix](../matrix.md) has what differs between releases.\n")?;
-    for topic in rules.chunk_by(|a, b| a.id.topic() == b.id.topic()) {
-        if topic[0].id.topic() != name {
-            section(f, "##", topic[0].id.topic())?;
-        }
-        topic.iter().try_for_each(|it| rule(f, matrix, it))?;
-    }
-    Ok(())
-}
-
-fn rule(f: &mut Formatter<'_>, matrix: &Matrix, rule: &Rule) -> fmt::Result {
-    let check = rule.latest;
-    let mut facts = vec![basis(check)];
-    for outcome in Outcome::iter() {
-        let servers = matrix.servers_where(rule, outcome);
-        facts.extend((!servers.is_empty()).then(|| format!("**{outcome}** on {}", text(&servers))));
-    }
-    writeln!(f, "### {}\n", text(rule.id.as_str()))?;
-    writeln!(f, "> {}\n>\n> {}\n", line(&check.statement), facts.join(" · "))?;
-    check.notes.iter().try_for_each(|notes| writeln!(f, "{}\n", prose(notes)))?;
-
-    let started = rule.results.iter().map(|check| check.filter(|check| check.was_started()));
-    let transcripts: Vec<_> = started.map(|check| check.map(stable_transcript)).collect();
-    let distinct: IndexSet<_> = transcripts.iter().flatten().collect();
-    for transcript in &distinct {
-        if distinct.len() > 1 {
-            let servers = matrix.span(|column| transcripts[column].as_ref() == Some(transcript));
-            writeln!(f, "On {}:\n", text(&servers))?;
-        }
-        writeln!(f, "{}\n", block("text", transcript))?;
-    }
-    observations(f, matrix, rule)
-}
-
-fn observations(f: &mut Formatter<'_>, matrix: &Matrix, rule: &Rule) -> fmt::Result {
-    let found = || rule.normalised.iter().flatten();
-    let names: IndexSet<_> = found().flat_map(|result| result.observations.keys()).collect();
-    for name in &names {
-        let answer = |column: usize| rule.normalised[column].as_ref()?.observations.get(*name);
-        let answers: IndexSet<_> = (0..rule.normalised.len()).filter_map(answer).collect();
-        let with_servers = |given| {
-            let servers = matrix.span(|column| answer(column) == Some(given));
-            format!("{} on {}", code(&bare(given)), text(&servers))
-        };
-        let answers: Vec<_> = answers.into_iter().map(with_servers).collect();
-        writeln!(f, "- {} {}", line(&rule.question(name)), answers.join("; "))?;
-    }
-    if names.is_empty() { Ok(()) } else { writeln!(f) }
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ impl Placeholder {
 }
 
 /// Values that can be recognised anywhere by their shape. The groups `keep` and `end` stay.
-static SHAPES: LazyLock<[(Regex, String); 13]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[(Regex, Placeholder); 13]> = LazyLock::new(|| {
     use Placeholder::{Address, Certificate, Hash, Id, Ip, Random, Time, Uid, Version};
     let shapes = [
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", Uid),
@@ -68,7 +68,7 @@ static SHAPES: LazyLock<[(Regex, String); 13]> = LazyLock::new(|| {
         (r"(?<keep>resource version: )[0-9]+(?<end> \(<version>\))", Version),
         (r#"(?<keep>(?i-u:version|revision|--rev|current|compact)[:= ("]+)[0-9]{2,}"#, Version),
     ];
-    shapes.map(|(shape, placeholder)| (regex(shape), format!("${{keep}}{placeholder}${{end}}")))
+    shapes.map(|(shape, placeholder)| (regex(shape), placeholder))
 });
 static NAME: LazyLock<Regex> = LazyLock::new(|| regex("[a-z0-9]([a-z0-9-]*[a-z0-9])?"));
 static GROUP: LazyLock<Regex> = LazyLock::new(|| regex(r"[a-z0-9]{6}-[0-9a-f]{4,}\.kubesem\.test"));
@@ -85,6 +85,8 @@ pub struct Normaliser<'a> {
     generated: BTreeMap<String, String>,
     /// The resourceVersions in the evidence.
     versions: BTreeSet<String>,
+    /// The IP addresses that the server may have chosen.
+    addresses: BTreeSet<String>,
 }
 
 impl<'a> Normaliser<'a> {
@@ -129,12 +131,36 @@ impl<'a> Normaliser<'a> {
     }
 
     pub fn text(&self, text: &str) -> String {
+        self.text_but(text, |_, _| false)
+    }
+
+    /// A warning quotes what was sent, so it keeps each IP address that the server did not choose.
+    pub fn warnings(&self, warnings: &Value) -> Value {
+        let was_sent = |it, found: &str| it == Placeholder::Ip && !self.addresses.contains(found);
+        match warnings {
+            Value::Array(items) => items.iter().map(|it| self.warnings(it)).collect(),
+            Value::String(text) => self.text_but(text, was_sent).into(),
+            other => self.value("", other),
+        }
+    }
+
+    fn text_but(&self, text: &str, is_spared: impl Fn(Placeholder, &str) -> bool) -> String {
         let mut text = NAME.replace_all(text, |name: &Captures| self.name(&name[0])).into_owned();
         if let Some(scope) = self.scope.filter(|scope| !scope.run.is_empty()) {
             let run = Placeholder::Run.to_string();
             text = Self::scope_names(self.scope, &text).replace(&scope.run, &run);
         }
-        SHAPES.iter().fold(text, |text, (shape, with)| shape.replace_all(&text, with).into_owned())
+        SHAPES.iter().fold(text, |text, (shape, placeholder)| {
+            let replace = |found: &Captures| {
+                let [keep, end] =
+                    ["keep", "end"].map(|it| found.name(it).map_or("", |it| it.as_str()));
+                if is_spared(*placeholder, &found[0]) {
+                    return found[0].to_owned();
+                }
+                format!("{keep}{placeholder}{end}")
+            };
+            shape.replace_all(&text, replace).into_owned()
+        })
     }
 
     /// `name` is that of the field, query parameter or expectation's subject that has the value.
@@ -207,6 +233,8 @@ impl<'a> Normaliser<'a> {
             Value::Object(fields) => {
                 let text = |key: &str| value[key].as_str();
                 self.versions.extend(text("resourceVersion").map(String::from));
+                let addresses = ["clusterIP", "hostIP", "podIP"].into_iter().filter_map(text);
+                self.addresses.extend(addresses.map(String::from));
                 if let (Some(name), Some(prefix)) = (text("name"), text("generateName")) {
                     self.generated.insert(name.to_owned(), format!("{prefix}{Random}"));
                 }
@@ -224,66 +252,4 @@ impl<'a> Normaliser<'a> {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn volatile_values_are_known_by_their_shape() {
-        let cases = [
-            ("uid de8329e8-3f3a-43c5-a7dd-76cd08753826", "uid <uid>"),
-            ("https://127.0.0.1:40123/gtxvsgssg6v5", "https://<address>/<random>"),
-            ("get /registry/a --rev 14379", "get /registry/a --rev <version>"),
-            ("at 2025-12-25T06:54:12.5Z", "at <time>"),
-            ("dial tcp 127.0.0.1:40123: refused", "dial tcp <address>: refused"),
-            ("old resource version: 7 (812)", "old resource version: <version> (<version>)"),
-            ("compact 1767", "compact <version>"),
-            (&format!("hash={0}0123456789012345{0}", "AB".repeat(28)), "hash=<hash>"),
-            ("v1.34.3 answers 410 on port 443", "v1.34.3 answers 410 on port 443"),
-        ];
-        for (text, masked) in cases {
-            assert_eq!(Normaliser::default().text(text), masked);
-        }
-    }
-
-    #[test]
-    fn versions_are_known_by_their_name_unless_a_check_chose_them() {
-        let mut normaliser = Normaliser::default();
-        normaliser.learn(&json!({"resourceVersion": "812"}));
-        let masked = |name, value| normaliser.value(name, &value);
-        assert_eq!(masked("etcd's /modRevision", json!("812")), "<version>");
-        assert_eq!(masked("where the list ends", json!("812")), "<version>");
-        assert_eq!(masked("the chart's version", json!("7")), "7");
-        let patch = json!([{"path": "/metadata/resourceVersion", "value": "812"}]);
-        assert_eq!(masked("", patch)[0]["value"], "<version>");
-        for chosen in ["", "0", "abc"] {
-            assert_eq!(masked("resourceVersion", json!(chosen)), chosen);
-        }
-        assert_eq!(masked("size", json!("812")), "812");
-    }
-
-    #[test]
-    fn the_order_of_managers_is_masked_with_their_times() {
-        let of =
-            |names: [&str; 2]| json!({"managedFields": names.map(|it| json!({"manager": it}))});
-        assert_eq!(Normaliser::default().value("", &of(["b", "a"])), of(["a", "b"]));
-    }
-
-    #[test]
-    fn generated_names_are_learned_from_replies() {
-        let mut normaliser = Normaliser::default();
-        normaliser.learn(&json!({"items": [{
-            "metadata": {
-                "name": "web-7c5ddbdf54-x2x9k",
-                "generateName": "web-7c5ddbdf54-",
-                "labels": {"pod-template-hash": "7c5ddbdf54"},
-            },
-            "spec": {"nodeName": "one-control-plane"},
-        }]}));
-        assert_eq!(
-            normaliser.text("pods/web-7c5ddbdf54-x2x9k of web-7c5ddbdf54 on one-control-plane"),
-            "pods/web-<hash>-<random> of web-<hash> on <node>"
-        );
-    }
-}
+mod tests;
