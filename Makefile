@@ -34,7 +34,7 @@ FLAKE_SERIES = $(addsuffix :3,$(filter-out $(KUBERNETES),$(VERIFIED))) \
 
 .PHONY: help conformance conformance-offline matrix matrix-offline peers selftest selftest-offline \
 	bench flakes releases test test-awkward test-awkward-all test-browser test-packages test-peers \
-	test-offline lint
+	test-proxies test-offline lint
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -97,6 +97,9 @@ test-awkward: ## Run a slice of the suite on correct but awkward clusters (needs
 
 test-awkward-all: ## The same with all of the suite
 	KUBESEM_AWKWARD='--slow --disruptive' $(MAKE) test-awkward
+
+test-proxies: ## Test that the faults of real proxies are named (needs nginx and haproxy)
+	$(CARGO) test --test cli -- --ignored --test-threads=$(TEST_THREADS) proxies::
 
 test-peers: ## Run a slice of the suite on kine and on the newest CRD server (needs Go)
 	$(MAKE) -C tests/peers test

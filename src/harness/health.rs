@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::{Unsent, Verdict};
 use crate::model::Feature;
 
 /// After this many silences with no answer between them, no more such requests are sent.
@@ -69,6 +70,11 @@ impl ServerHealth {
         self.0.lock().buffers_watches = true;
     }
 
+    /// Keeps a check from waiting for events that would be held back.
+    pub(super) fn ensure_watches_flow(&self) -> Verdict {
+        if self.0.lock().buffers_watches { Err(Unsent::Buffered.into()) } else { Ok(()) }
+    }
+
     pub fn note_working(&self, features: impl IntoIterator<Item = Feature>) {
         self.0.lock().working.extend(features);
     }
@@ -92,7 +98,6 @@ impl ServerHealth {
         let memory = self.0.lock();
         let is_out = |strikes: &BTreeMap<_, _>| strikes.get(feature).is_some_and(|n| *n >= STRIKES);
         memory.is_lost
-            || (memory.buffers_watches && feature.is_a_watch())
             || is_out(&memory.silences)
             || (is_out(&memory.silent_watches) && !memory.working.contains(feature))
     }

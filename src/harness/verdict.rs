@@ -42,6 +42,8 @@ pub enum Unsent {
     OutOfBounds(SkipReason, String),
     /// The server has left too many like it unanswered.
     Hopeless(Feature),
+    /// It needs a watch, and a probe has found those to be buffered.
+    Buffered,
     /// The run has used up its budget for waiting in vain.
     OutOfTime,
 }
@@ -54,6 +56,7 @@ impl fmt::Display for Unsent {
                 f,
                 "The rule was not tested, because earlier requests to {feature} came to nothing."
             ),
+            Self::Buffered => f.write_str("The rule was not tested, because watches are buffered."),
             Self::OutOfTime => f.write_str(
                 "So many checks waited in vain for the server that these were given up on. \
                  Give `--slow` to wait for them all.",

@@ -11,8 +11,8 @@ use super::restarts::was_throttled;
 use crate::harness::{Check, Record, Stop, Unsent, Verdict};
 use crate::model::pattern::Pattern;
 use crate::model::{
-    Action, Basis, Capability, CheckResult, Evidence, Expectation, Known, Outcome, Phase, Scope,
-    SkipReason, Step, WARNINGS,
+    Action, Basis, Capability, CheckResult, Evidence, Expectation, Known, Outcome, Phase,
+    ProxyFault, Scope, SkipReason, Step, WARNINGS,
 };
 use crate::report::Normaliser;
 use crate::wire::CredentialsLapsed;
@@ -43,9 +43,10 @@ pub fn conclude(
         result.observations.insert(name, serde_json::from_str(&stable).unwrap_or(answer));
     }
     let scope = (result.outcome != Outcome::Skipped).then(|| scope.clone());
-    let diagnosis =
-        diagnosis.filter(|_| matches!(result.outcome, Outcome::Fail | Outcome::Differs));
-    CheckResult { scope, diagnosis, evidence: Evidence::Steps(steps), ..result }
+    if matches!(result.outcome, Outcome::Fail | Outcome::Differs) {
+        result.diagnosis = diagnosis;
+    }
+    CheckResult { scope, evidence: Evidence::Steps(steps), ..result }
 }
 
 struct Judge<'a> {
@@ -66,6 +67,10 @@ impl Judge<'_> {
             Err(Stop::Unsent(Unsent::OutOfBounds(reason, why))) => CheckResult {
                 skip_reason: Some(reason),
                 ..self.result(Outcome::Skipped, why, None)
+            },
+            Err(Stop::Unsent(why @ Unsent::Buffered)) => CheckResult {
+                diagnosis: Some(ProxyFault::BufferedWatch),
+                ..self.result(Outcome::Blocked, why, None)
             },
             Err(Stop::Unsent(why)) => self.result(Outcome::Blocked, why, None),
             Err(Stop::CredentialsLapsed) => self.result(Outcome::Error, CredentialsLapsed, None),

@@ -96,7 +96,7 @@ pub async fn execute(
                 | Err(Stop::Missed(_)
                     | Stop::Blocked { .. }
                     | Stop::NotApplicable(_)
-                    | Stop::Unsent(Unsent::Hopeless(_)))
+                    | Stop::Unsent(Unsent::Hopeless(_) | Unsent::Buffered))
         )
     );
     if ran_its_course && leftovers.is_empty() {

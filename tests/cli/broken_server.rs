@@ -15,7 +15,9 @@ fn a_failure_is_shown_in_full_with_a_command_that_reruns_it() {
         .arg("--apiserver-flag=--enable-garbage-collector=false")
         .exits(1);
 
-    run.stdout_has(&format!("FAIL {id}\n  rule:   The owner holds `foregroundDeletion`"))
+    run.stdout_has(&format!("FAIL {id}\n"))
+        .stdout_has("finding 1: Broken: The owner holds `foregroundDeletion`")
+        .stdout_has("  breaks: ")
         .stdout_has("source: https://kubernetes.io/")
         .stdout_has("@@ the status (- expected, + actual)\n    - 200\n    + 404")
         .stdout_has("> GET /api/v1/namespaces/")
@@ -129,8 +131,8 @@ fn a_server_that_renames_what_is_created_is_at_fault_once() {
     let selection = "verbs::create::returns-what-it-stored@clusterroles patch::kinds@clusterroles";
     let run = sandbox.kubesem(&format!("run {selection} --server {}", front.url)).exits(1);
 
-    run.stdout_has("root cause: The server changes the name when asked to create clusterroles.")
-        .stdout_has("0 passed, 1 failed")
+    run.stdout_has("finding 1: The server changes the name when asked to create clusterroles.")
         .stdout_has("which the server named")
+        .never_says("finding 2")
         .never_says("in error");
 }

@@ -40,7 +40,7 @@ fn a_revoked_token_stops_the_run_and_leaves_the_baseline_alone() {
     Cluster::shared().kubectl("delete serviceaccount revoked-in-a-run");
 
     let (run, results) = (run.exits(3), sandbox.results());
-    run.stdout_has("root cause: The run ended early: the server refuses the credentials (401)")
+    run.stdout_has("finding 1: The run ended early: the server refuses the credentials (401)")
         .stdout_has(&format!("kubesem clean --run {}", results["runId"].as_str().unwrap()));
     let count = |outcome| results.checks().iter().filter(|it| it["outcome"] == outcome).count();
     assert_eq!(["fail", "differs", "blocked", "error"].map(count), [0, 0, 0, 1]);

@@ -31,6 +31,7 @@ mod packages;
 mod partial_servers;
 mod peers;
 mod profiles;
+mod proxies;
 mod recording;
 mod repeat;
 mod restricted;

@@ -33,7 +33,7 @@ fn a_failure_names_the_release_to_rerun_it_on() {
 }
 
 #[test]
-fn a_warning_about_a_sample_has_its_addresses_but_for_what_is_withheld() {
+fn a_warning_about_a_sample_has_its_addresses() {
     let sandbox = Sandbox::for_booting();
     let policy = "apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -46,7 +46,7 @@ spec: {podSelector: {}, ingress: [{from: [{ipBlock: {cidr: 192.0.2.5/24}}]}]}";
 
     let diff = sandbox.kubesem("diff m/v1.29.4/results.json m/v1.34.3/results.json").exits(1);
 
-    let warning = r#""(withheld)" is ambiguous in this context (should be "192.0.2.0/24" or"#;
+    let warning = r#""192.0.2.5/24" is ambiguous in this context (should be "192.0.2.0/24" or"#;
     diff.stdout_has(warning).stdout_has("The NetworkPolicy `sloppy`");
     assert!(sandbox.read("m/matrix.md").contains(warning));
 }

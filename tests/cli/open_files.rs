@@ -37,7 +37,7 @@ fn running_out_all_the_same_is_not_held_against_the_server() {
 
     let run = after(&sandbox, use_up, "run patch").exits(3);
 
-    run.stdout_has("root cause: The run ended early: kubesem has too many open files")
+    run.stdout_has("finding 1: The run ended early: kubesem has too many open files")
         .never_says("hangs");
     let results = sandbox.results();
     let count = |outcome| results.checks().iter().filter(|it| it["outcome"] == outcome).count();

@@ -48,14 +48,16 @@ fn out_moves_the_reports() {
     let run = Cluster::shared().run_as_kept(&sandbox, PLAIN).arg("--out=else/where").exits(0);
 
     run.stdout_has("else/where/report.md");
-    assert!(sandbox.read("else/where/report.md").contains("A `null` removes its key"));
+    assert!(sandbox.read("else/where/report/patch.md").contains("A `null` removes its key"));
     assert!(sandbox.read("else/where/results.json").contains(PLAIN));
     assert!(!sandbox.path("reports").exists());
 }
 
 #[test]
-fn progress_is_a_plain_line_for_each_check_on_standard_error() {
+fn only_verbose_progress_is_a_plain_line_for_each_check_on_standard_error() {
     let ids = format!("{PLAIN} {OBSERVED}");
+    Cluster::shared().run_as_kept(&Sandbox::new(), &ids).exits(0).never_says(PLAIN);
+    let ids = format!("{ids} --verbose");
 
     let run = Cluster::shared().run_as_kept(&Sandbox::new(), &ids).exits(0);
 
@@ -111,19 +113,22 @@ fn bash_completes_commands_and_flags() {
 }
 
 #[test]
-fn only_the_first_failures_are_shown_in_full() {
+fn only_the_first_findings_are_shown_in_full_unless_all_are_asked_for() {
     let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
-    // Each is refused for a reason of its own, so that no root cause stands for them all.
-    let sample = |n| {
+    // Each is refused in words of its own, so that no finding stands for them all.
+    let sample = |n: usize| {
+        let key = format!("a {}", "x".repeat(n + 1));
         format!(
-            "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m{n}}}, data: {{'a {n}': b}}}}\n"
+            "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m{n}}}, data: {{'{key}': b}}}}\n"
         )
     };
     sandbox.write("samples.yaml", &(0..60).map(sample).collect::<String>());
+    let selection = "sample::objects --sample samples.yaml";
 
-    let run = cluster.run_as_kept(&sandbox, "sample::objects --sample samples.yaml").exits(1);
+    let brief = cluster.run_as_kept(&sandbox, selection).exits(1);
+    let verbose = cluster.run_as_kept(&sandbox, selection).arg("--verbose").exits(1);
 
-    run.stdout_has("The report has 10 more checks that went wrong.");
-    assert_eq!(run.stdout.matches("\n  rule: ").count(), 50);
-    assert_eq!(sandbox.results().checks().len(), 60);
+    brief.stdout_has("finding 30: ").stdout_has("The report has 30 more findings.");
+    assert!(brief.stdout.lines().count() + brief.stderr.lines().count() < 300, "{brief}");
+    assert_eq!([&brief, &verbose].map(|run| run.stdout.matches("\n  rerun: ").count()), [7, 60]);
 }

@@ -1,8 +1,6 @@
 //! Servers that are not quite Kubernetes get a report, soon, that starts with what they lack.
 
-use std::collections::BTreeSet;
-
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::checks::PLAIN;
 use crate::support::{Cluster, CommandExt as _, Finished, Front, Mock, Reply, Sandbox, Toy};
@@ -16,21 +14,20 @@ fn run(server: &Mock, arguments: &str, exit: i32) -> (Finished, Sandbox) {
     (sandbox.kubesem(&command).exits(exit), sandbox)
 }
 
-fn causes(sandbox: &Sandbox) -> BTreeSet<String> {
-    let results = sandbox.results();
-    results.checks().iter().filter_map(|check| check["cause"].as_str()).map(String::from).collect()
-}
-
-/// Each check that went wrong is under the one cause, and only one is shown in full.
+/// Each check that went wrong is under the one finding, and only one is shown in full.
 #[track_caller]
 fn assert_one_cause(run: &Finished, sandbox: &Sandbox, cause: &str) {
-    assert_eq!(causes(sandbox).len(), 1, "{:#?}", causes(sandbox));
-    run.stdout_has(&format!("root cause: {cause}"));
-    assert_eq!(run.stdout.matches("  rule: ").count(), 1, "{run}");
-
-    let report = sandbox.read("reports/latest/report.md");
-    assert_eq!(report.lines().find(|line| line.starts_with("## ")), Some("## Root causes"));
-    assert!(sandbox.read("reports/latest/report.html").contains("<h2>Root causes</h2>"));
+    let results = sandbox.results();
+    let [title] = results.findings()[..] else { panic!("{:#?}", results.findings()) };
+    let is_red = |it: &&Value| {
+        ["fail", "differs", "blocked", "error"].iter().any(|red| it["outcome"] == *red)
+    };
+    assert!(results.checks().iter().filter(is_red).all(|check| check["cause"] == title));
+    run.stdout_has(&format!("finding 1: {cause}"));
+    assert_eq!(run.stdout.matches("  source: ").count(), 1, "{run}");
+    for page in ["report.md", "report.html", "summary.md"] {
+        assert!(sandbox.read(&format!("reports/latest/{page}")).contains(cause), "{page}");
+    }
 }
 
 fn version() -> Reply {
@@ -42,7 +39,7 @@ fn one_that_has_nothing() {
     let (run, sandbox) = run(&Mock::empty(), "", 1);
 
     assert_one_cause(&run, &sandbox, "No create request succeeded");
-    run.stdout_has("0 passed").stdout_has("more checks.");
+    run.stdout_has("0 passed").stdout_has(" blocked, in ");
 }
 
 #[test]
@@ -80,7 +77,7 @@ fn one_that_dies_part_way() {
     let errors: Vec<_> = errors.map(|it| [&it["id"], &it["message"]]).collect();
     assert_eq!((errors.len(), &results["complete"]), (1, &json!(false)), "{errors:#?}");
     assert!(count("fail") + count("blocked") + count("pass") > 0);
-    run.stdout_has("root cause: The server stopped answering").stdout_has("kubesem clean --run");
+    run.stdout_has("finding 1: The server stopped answering").stdout_has("kubesem clean --run");
 }
 
 #[test]
@@ -107,18 +104,14 @@ fn a_toy_is_told_each_thing_that_it_lacks_once() {
     );
 
     run.stdout_has("The server creates no namespaces.")
-        .stdout_has("root cause: No watch brought an event")
-        .stdout_has("root cause: No merge-patch request succeeded. The server answered 501")
-        .stdout_has("root cause: No update request succeeded")
-        .stdout_has("root cause: The canary for `crds` did not pass")
+        .stdout_has(": No watch brought an event")
+        .stdout_has(": No merge-patch request succeeded. The server answered 501")
+        .stdout_has(": No update request succeeded")
+        .stdout_has(": Custom resources are not served.")
         .stdout_has("State it with `--server-version`");
-    let results = sandbox.results();
     let watches = server.requests().iter().filter(|request| request.contains("watch=")).count();
     assert!(watches < 60, "{watches} silent watches were waited for");
-    for cause in causes(&sandbox) {
-        let under = results.checks().iter().filter(|check| check["cause"] == cause);
-        assert!(under.filter(|check| check["outcome"] == "fail").count() <= 1, "{cause}");
-    }
+    assert!(run.stdout.lines().count() + run.stderr.lines().count() < 300, "{run}");
 }
 
 #[test]

@@ -135,6 +135,9 @@ impl<'a> Call<'a> {
         let (route, health) = (&self.route(), &self.cx.shared.health);
         let (request, feature) = (&self.request(route)?, &Feature::new(route, self.media_type()));
         let attempt = |login: Arc<Login>| async move {
+            if feature.is_a_watch() {
+                health.ensure_watches_flow()?;
+            }
             if health.is_hopeless(feature) {
                 return Err(Unsent::Hopeless(feature.clone()).into());
             }

@@ -36,6 +36,10 @@ impl Deref for Exit {
 impl Context {
     /// Runs kubectl in the check's namespace.
     pub async fn kubectl(&self, arguments: &[&str]) -> Verdict<Exit> {
+        // It watches for the object to go.
+        if matches!(arguments, ["delete", ..]) && !arguments.contains(&"--wait=false") {
+            self.shared.health.ensure_watches_flow()?;
+        }
         if !matches!(arguments, ["get" | "delete", ..]) {
             self.retire_namespaces();
         }

@@ -59,6 +59,7 @@ impl Context {
         if self.target.client.per_second().is_some_and(|rate| rate.get() < LOWEST_RATE) {
             return Err(Stop::NotApplicable("Needs concurrent requests. Allow a `--qps` of 50."));
         }
+        self.shared.health.ensure_watches_flow()?;
         let live = async {
             let all = self.shared.workload.0.get_or_try_init(|| self.stress_briefly()).await?;
             Verdict::Ok(all[&guarantee].clone())

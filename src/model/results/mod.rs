@@ -126,7 +126,7 @@ pub struct CheckResult {
     /// The title of the finding that explains it, if it went wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
-    /// The fault of a proxy that the check has seen the signs of.
+    /// The fault of a proxy that the check has seen the signs of, or was stopped by.
     #[serde(default, deserialize_with = "if_known", skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<ProxyFault>,
     /// The expectation that did not hold.

@@ -107,8 +107,4 @@ impl Rule<'_> {
     pub fn compared(&self) -> Compared<'_> {
         Compared { id: self.id, statement: &self.latest.statement, normalised: &self.normalised }
     }
-
-    pub fn differences(&self) -> Vec<Difference<'_>> {
-        self.compared().differences()
-    }
 }

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash};
 
 use serde_json::Value;
 
-use super::symptom::{exchange_of, opener_of, options, wanted_status};
+use super::symptom::{event_type_in, exchange_of, options, wanted_status};
 use crate::model::{Action, CheckResult, DOMAIN, Operation, Phase, Step, Verb};
 
 /// No check of the suites has nearly as many. A results file may come from anywhere.
@@ -31,7 +31,7 @@ enum Part<'a> {
     Key(&'a str),
     /// The request was to be refused, with any status or with this one.
     Refusal(Option<u16>),
-    /// What the check looked at in the answer.
+    /// A word of what the check looked at in the answer.
     Subject(&'a str),
     Event(&'a str),
 }
@@ -83,12 +83,9 @@ fn details_by_request(steps: &[Step]) -> BTreeMap<(Operation, String), HashSet<C
                     Some(status @ 400..) => vec![Part::Refusal(None), Part::Refusal(Some(status))],
                     Some(_) => Vec::new(),
                     None => {
-                        let event =
-                            expectation.expected.as_str().and_then(|it| it.split(' ').next());
-                        let event = event
-                            .filter(|_| opener_of(steps, expectation.about) != expectation.about);
-                        let subject = Part::Subject(expectation.subject.as_str());
-                        event.map(Part::Event).into_iter().chain([subject]).collect()
+                        let words = expectation.subject.as_str().split([' ', '/']);
+                        let event = event_type_in(&expectation.expected);
+                        words.map(Part::Subject).chain(event.map(Part::Event)).collect()
                     }
                 };
                 (expectation.about, parts)

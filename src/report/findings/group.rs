@@ -9,7 +9,7 @@ use super::clues::{Clue, clues};
 use super::root::{Root, roots};
 use super::{Symptom, Wrong, successes};
 use crate::model::resources::CONFIG_MAPS;
-use crate::model::{CheckResult, Guarantee};
+use crate::model::{CheckResult, Guarantee, Phase, Step};
 
 /// Among the rules that have a clue, red ones must be this many times as common as among all.
 /// Two roots take more, and a dozen no more than this.
@@ -78,7 +78,7 @@ pub fn all(checks: &[CheckResult]) -> Vec<Group<'_>> {
 }
 
 impl<'a> Red<'a> {
-    fn new(place: usize, check: &'a CheckResult, steps: &[crate::model::Step]) -> Self {
+    fn new(place: usize, check: &'a CheckResult, steps: &[Step]) -> Self {
         let symptom = Symptom::of(check, steps);
         // What is wrong with one of the user's manifests says nothing of the next.
         let mut clues =
@@ -86,11 +86,11 @@ impl<'a> Red<'a> {
         let refusal =
             symptom.iter().map(|it| &it.wrong).find(|it| matches!(it, Wrong::Refused(..)));
         clues.extend(refusal.map(Clue::of));
-        let length = steps.iter().filter(|step| step.phase != crate::model::Phase::CleanUp).count();
+        let length = steps.iter().filter(|step| step.phase != Phase::CleanUp).count();
         Self { place, check, symptom, length, clues }
     }
 
-    fn guarantee(&self) -> Option<Guarantee> {
+    pub fn guarantee(&self) -> Option<Guarantee> {
         self.check.id.as_str().strip_prefix("consistency::")?.parse().ok()
     }
 }

@@ -6,12 +6,15 @@ use super::{Symptom, Wrong};
 use crate::model::{Header, NoEvent, ProxyFault};
 
 /// The fault that accounts for how a check went wrong. Of several, it is the narrowest.
-pub fn explanation<'a>(red: &Red, faults: &[&'a ProxyFault]) -> Option<&'a ProxyFault> {
+pub fn explanation<'a>(
+    red: &Red,
+    faults: impl Iterator<Item = &'a ProxyFault>,
+) -> Option<&'a ProxyFault> {
     let symptom = red.symptom.as_ref()?;
     let is_wide = |fault: &&ProxyFault| {
         matches!(fault, ProxyFault::RewrittenError | ProxyFault::DroppedQuery)
     };
-    faults.iter().copied().filter(|fault| explains(fault, red, symptom)).min_by_key(is_wide)
+    faults.filter(|fault| explains(fault, red, symptom)).min_by_key(is_wide)
 }
 
 fn explains(fault: &ProxyFault, red: &Red, symptom: &Symptom) -> bool {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::group::Red;
 use super::symptom::without_particulars;
 use super::{Symptom, Wrong, proxy};
@@ -41,7 +43,7 @@ pub enum Unserved {
 
 /// The root of each of `reds`. `working` is all that the server was seen to do.
 pub fn roots(reds: &[Red], working: &BTreeSet<Feature>) -> Vec<Root> {
-    let faults = Vec::from_iter(reds.iter().filter_map(|red| red.check.diagnosis.as_ref()));
+    let faults = IndexSet::from_iter(reds.iter().filter_map(|red| red.check.diagnosis.as_ref()));
     let mut roots = Vec::from_iter(reds.iter().map(|red| evident_root(red, &faults)));
 
     claim(reds, &mut roots, |symptom| Unserved::of(symptom, working).map(Root::Unserved));
@@ -59,10 +61,11 @@ pub fn roots(reds: &[Red], working: &BTreeSet<Feature>) -> Vec<Root> {
     roots
 }
 
-fn evident_root(red: &Red, faults: &[&ProxyFault]) -> Option<Root> {
+fn evident_root(red: &Red, faults: &IndexSet<&ProxyFault>) -> Option<Root> {
     let check = red.check;
     let message = || without_particulars(check.message.as_deref().unwrap_or_default());
-    let fault = check.diagnosis.as_ref().or_else(|| proxy::explanation(red, faults));
+    let fault =
+        check.diagnosis.as_ref().or_else(|| proxy::explanation(red, faults.iter().copied()));
     Some(match (fault, check.outcome, &check.missing[..]) {
         (Some(fault), ..) => Root::Proxy(fault.clone()),
         (_, Outcome::Error, _) => Root::Error(message()),
@@ -82,7 +85,12 @@ fn claim(reds: &[Red], roots: &mut [Option<Root>], suggest: impl Fn(&Symptom) ->
     }
     for (root, places) in claims {
         let rules: HashSet<_> = places.iter().map(|at| reds[*at].check.id.rule()).collect();
-        if (if root.is_outright() { places.len() } else { rules.len() }) >= FEWEST {
+        let is_shown = match &root {
+            _ if root.is_outright() => places.len() >= FEWEST,
+            Root::Symptom(wrong) if wrong.is_specific() => rules.len() > 1,
+            _ => rules.len() >= FEWEST,
+        };
+        if is_shown {
             places.into_iter().for_each(|at| roots[at] = Some(root.clone()));
         }
     }

@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::model::{
-    Action, CheckResult, Expectation, Feature, NoEvent, Phase, Request, Response, Step, Subject,
-    Verb,
+    Action, CheckResult, DOMAIN, Expectation, Feature, NoEvent, Phase, Request, Response, Step,
+    Subject, Verb, is_a_change,
 };
 
 const EVENT_TYPES: [&str; 5] = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"];
@@ -23,6 +23,8 @@ pub struct Symptom {
     /// The status that the check expected, if it was the status that it objected to.
     pub wanted: Option<u16>,
     pub status: Option<u16>,
+    /// The type of event that the check expected, if it was one that it objected to.
+    pub(super) due: Option<&'static str>,
     /// What the server said, if it refused.
     pub(super) complaint: Option<String>,
     /// Whether it refused with something other than a `Status`.
@@ -68,6 +70,16 @@ pub enum Wrong {
     Value(String),
 }
 
+impl Wrong {
+    /// Whether it says by itself what is wrong, with no rule to explain it.
+    pub(super) fn is_specific(&self) -> bool {
+        matches!(
+            self,
+            Self::Status { .. } | Self::DryRunStored | Self::Accepted { despite_conflict: true }
+        )
+    }
+}
+
 impl Symptom {
     /// `None` if the check did not go wrong at a request.
     pub fn of(check: &CheckResult, steps: &[Step]) -> Option<Self> {
@@ -86,6 +98,7 @@ impl Symptom {
             feature: request.feature(),
             wrong: Wrong::NoReply,
             wanted: missed.and_then(wanted_status),
+            due: missed.and_then(|it| event_type_in(&it.expected)),
             status: reply.map(|reply| reply.status),
             complaint: refusal.and_then(complaint_in),
             lacks_status: refusal.is_some_and(|reply| reply.body["kind"] != "Status"),
@@ -127,8 +140,7 @@ impl Symptom {
 
     fn classify_content(&self, missed: &Expectation, about: &Action) -> Wrong {
         if let Action::WatchEvent { event, .. } = about {
-            let came = missed.actual.as_ref().map(Value::to_string).unwrap_or_default();
-            let kind = EVENT_TYPES.into_iter().find(|kind| came.contains(kind));
+            let kind = missed.actual.as_ref().and_then(event_type_in);
             if let Some(wrong) = NoEvent::of(event).map(Wrong::NoEvent).or(kind.map(Wrong::Event)) {
                 return wrong;
             }
@@ -146,18 +158,12 @@ impl Symptom {
 
 /// The request that the step at `index` is, or is an event of.
 pub(super) fn exchange_of(steps: &[Step], index: usize) -> Option<(&Request, Option<&Response>)> {
-    match &steps.get(opener_of(steps, index))?.action {
-        Action::Http { request, response } => Some((request, response.as_ref())),
-        _ => None,
-    }
-}
-
-/// For an event, the step that opened its watch. Any other step stands for itself.
-pub(super) fn opener_of(steps: &[Step], index: usize) -> usize {
-    match steps.get(index).map(|step| &step.action) {
-        Some(Action::WatchEvent { watch, .. }) => *watch,
-        _ => index,
-    }
+    let action = match &steps.get(index)?.action {
+        Action::WatchEvent { watch, .. } => &steps.get(*watch)?.action,
+        action => action,
+    };
+    let Action::Http { request, response } = action else { return None };
+    Some((request, response.as_ref()))
 }
 
 /// What a check saw the server do: a request that succeeded, or a watch that brought an event.
@@ -166,7 +172,7 @@ pub fn successes(steps: &[Step]) -> impl Iterator<Item = Feature> {
         let (request, reply) = exchange_of(steps, index)?;
         let feature = request.feature();
         let has_worked = match &step.action {
-            Action::WatchEvent { event, .. } => crate::model::is_a_change(event),
+            Action::WatchEvent { event, .. } => is_a_change(event),
             _ => reply?.status < 300 && !feature.is_a_watch(),
         };
         has_worked.then_some(feature)
@@ -176,7 +182,7 @@ pub fn successes(steps: &[Step]) -> impl Iterator<Item = Feature> {
 /// The names of the query parameters that the check chose. Its own label only keeps it apart.
 pub(super) fn options(request: &Request) -> BTreeSet<String> {
     let query = request.uri.split_once('?').unwrap_or_default().1;
-    let is_ours = |terms: &str| terms.split(',').all(|it| it.starts_with(crate::model::DOMAIN));
+    let is_ours = |terms: &str| terms.split(',').all(|it| it.starts_with(DOMAIN));
     let chosen = url::form_urlencoded::parse(query.as_bytes())
         .filter(|(name, value)| name != "watch" && !(name == "labelSelector" && is_ours(value)));
     chosen.map(|(name, _)| name.into_owned()).collect()
@@ -197,9 +203,15 @@ pub(super) fn wanted_status(expectation: &Expectation) -> Option<u16> {
     status.as_u64()?.try_into().ok()
 }
 
+/// The type in `"ADDED a"`, or in the first of a list of such.
+pub(super) fn event_type_in(headline: &Value) -> Option<&'static str> {
+    let headline = headline.get(0).unwrap_or(headline).as_str()?;
+    EVENT_TYPES.into_iter().find(|kind| headline.starts_with(kind))
+}
+
 fn last_write(steps: &[Step]) -> Option<&Request> {
-    let taken = steps.iter().rev().filter(|step| step.phase == Phase::Experiment);
-    taken.into_iter().find_map(|step| match &step.action {
+    let mut taken = steps.iter().rev().filter(|step| step.phase == Phase::Experiment);
+    taken.find_map(|step| match &step.action {
         Action::Http { request, .. } if request.method != "GET" => Some(request),
         _ => None,
     })
@@ -210,7 +222,12 @@ fn without_body(request: &Request) -> Request {
 }
 
 fn complaint_in(reply: &Response) -> Option<String> {
-    let said = reply.body["message"].as_str().or(reply.body.as_str())?;
+    // The message starts with the object's name and a long path, and has the point at its end.
+    let cause = &reply.body["details"]["causes"][0];
+    let said = match (cause["field"].as_str(), cause["message"].as_str()) {
+        (Some(path), Some(message)) => format!("{}: {message}", path.rsplit('.').next()?),
+        _ => reply.body["message"].as_str().or(reply.body.as_str())?.to_owned(),
+    };
     let words = Vec::from_iter(said.split_whitespace()).join(" ");
     (!words.is_empty()).then(|| console::truncate_str(&words, LONGEST_COMPLAINT, "…").into_owned())
 }

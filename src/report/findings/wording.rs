@@ -23,6 +23,7 @@ pub fn cause(group: &Group, results: &Results) -> Cause {
     let leading = &group.members[..group.leading];
     let is_untested = group.members.iter().all(|red| red.check.outcome == Outcome::Blocked);
     let symptom_says_more = is_untested
+        || matches!(&group.root, Root::Symptom(wrong) if wrong.is_specific())
         || group.leading_rules() >= RULES_FOR_A_SYMPTOM
         || matches!(group.root, Root::Symptom(Wrong::NoReply | Wrong::TooLarge | Wrong::Renamed));
     let is_about_a_rule = match group.root {
@@ -85,6 +86,8 @@ fn example<'a>(reds: &'a [Red<'a>]) -> Option<&'a Red<'a>> {
             check.diagnosis.is_none(),
             check.missed.is_none(),
             is_untested(red),
+            // A guarantee states in general what the other rules show in one case.
+            red.guarantee().is_none(),
             company,
             is_a_detail,
             red.length,
@@ -104,7 +107,7 @@ fn sentence(check: &CheckResult) -> String {
 fn broken_rule(check: &CheckResult, results: &Results) -> String {
     let repeats = || results.checks.iter().filter(|it| it.id.rule() == check.id.rule());
     let red = repeats().filter(|it| it.outcome.needs_attention());
-    let kinds = red.filter_map(|it| Some(it.id.as_str().split_once('@')?.1.to_owned()));
+    let kinds = red.filter_map(|it| Some(it.id.kind()?.to_owned()));
     let is_particular = check.id.rule() != check.id.as_str()
         && (repeats().count() == 1 || repeats().any(|it| it.outcome == Outcome::Pass));
     let on = if is_particular { format!(" on {}", listed(kinds, "and")) } else { String::new() };
@@ -190,7 +193,13 @@ impl Symptoms<'_> {
                 requests(writes())
             ),
             Wrong::ListedWith(option) => format!("A list with `{option}` holds the wrong items."),
-            Wrong::Event(kind) => format!("A watch gives {kind} where another event is due."),
+            Wrong::Event(kind) => {
+                let due = self.0.iter().filter_map(|it| it.due.filter(|due| due != kind));
+                match listed(due.map(String::from), "or").as_str() {
+                    "" => format!("A watch gives {kind} for another object than is due."),
+                    due => format!("A watch gives {kind} where {due} is due."),
+                }
+            }
             Wrong::NoEvent(NoEvent::Silent) => {
                 "A watch stays silent where an event is due.".to_owned()
             }

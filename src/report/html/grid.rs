@@ -47,7 +47,7 @@ impl<'a> Grid<'a> {
 }
 
 impl<'a> Changes<'a> {
-    pub fn of(matrix: &Matrix<'a>) -> Self {
+    pub fn of(matrix: &'a Matrix<'a>) -> Self {
         let mut changes = HashSet::new();
         for row in &matrix.rows {
             for column in (0..row.answers.len()).filter(|at| row.change_at(*at).is_some()) {

@@ -2,6 +2,7 @@
 //! where secrets are kept.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Map, Value};
@@ -51,6 +52,9 @@ impl Private {
                 }
             });
         }
+        // A warning about an address makes no sense without it.
+        found.retain(|(_, value)| !is_an_address(value));
+        kind.objects.iter().for_each(|it| gather(&it.json, &mut found, Field::is_for_secrets));
         for crd in &kind.crds {
             gather(&crd.json, &mut found, |field| {
                 FREE_TEXT_IN_A_CRD.contains(&field.key) && field.parent_key != "properties"
@@ -137,6 +141,12 @@ impl SentValues {
     fn holds(&self, value: &str) -> bool {
         self.0.contains(value) || decoded(value).is_some_and(|text| self.0.contains(&text))
     }
+}
+
+/// An IP address, or a range of them.
+fn is_an_address(text: &str) -> bool {
+    let (address, length) = text.split_once('/').unwrap_or((text, "0"));
+    address.parse::<IpAddr>().is_ok() && length.parse::<u8>().is_ok()
 }
 
 fn decoded(base64: &str) -> Option<String> {

@@ -36,9 +36,9 @@ impl Haproxy {
             format!("server s{number} {}\n", url.split_once("://").unwrap().1)
         });
         let config = format!(
-            "global\n maxconn 2000\nlisten front\n {settings}\n balance roundrobin\n \
-             option httpchk GET /readyz\n option redispatch\n \
-             timeout connect 5s\n timeout check 5s\n timeout client 1h\n timeout server 1h\n{}",
+            "global\n maxconn 2000\nlisten front\n balance roundrobin\n \
+             option httpchk GET /readyz\n option redispatch\n timeout connect 5s\n \
+             timeout check 5s\n timeout client 1h\n timeout server 1h\n {settings}\n{}",
             servers.collect::<String>(),
         );
         home.write("config", &config);

@@ -7,6 +7,7 @@ mod delay;
 mod front;
 pub mod haproxy;
 mod mock;
+pub mod nginx;
 mod process;
 mod results;
 mod sandbox;

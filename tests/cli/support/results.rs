@@ -27,6 +27,16 @@ impl Results {
         self.check(id)["outcome"].as_str().unwrap()
     }
 
+    /// Their titles.
+    pub fn findings(&self) -> Vec<&str> {
+        self["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["title"].as_str().unwrap())
+            .collect()
+    }
+
     #[track_caller]
     pub fn has_notice(&self, part: &str) {
         let mut notices = self["notices"].as_array().into_iter().flatten();

@@ -43,7 +43,10 @@ impl Links<'_> {
         if let Some(check) = repeats.only() {
             return self.check(check);
         }
-        let kinds = repeats.checks.iter().map(|check| self.labelled(check.id.kind(), check));
+        let kinds = repeats
+            .checks
+            .iter()
+            .map(|check| self.labelled(check.id.kind().unwrap_or(check.id.as_str()), check));
         format!("{} on {}", name(repeats.first.id.rule()), Vec::from_iter(kinds).join(", "))
     }
 
