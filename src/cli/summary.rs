@@ -2,7 +2,6 @@
 //!
 //! Long lists are cut short here. The reports have them whole.
 
-use std::cmp::Reverse;
 use std::fmt::{self, Formatter};
 use std::path::Path;
 
@@ -75,9 +74,7 @@ impl Summary<'_> {
     /// A line for each reason that checks were skipped for, the commonest first.
     fn skips(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (Self { results, strictness, .. }, outcome) = (self, Outcome::Skipped);
-        let mut reasons = Vec::from_iter(results.not_started(outcome));
-        reasons.sort_by_key(|(_, checks)| Reverse(checks.len()));
-        let mut reasons = reasons.into_iter();
+        let mut reasons = results.skips().into_iter();
         for (reason, checks) in reasons.by_ref().take(MOST_ITEMS) {
             let is_required = checks.iter().any(|it| strictness.misses(it, &results.target));
             let (style, remark) = if is_required {

@@ -87,7 +87,9 @@ fn an_update_writes_what_went_wrong_and_keeps_what_people_wrote() {
     run("").exits(2).stderr_has("`--update-baseline` writes one");
     run("--update-baseline").exits(0).stderr_has("b: 1 added, 0 removed").stdout_has("1 known");
     let answer = "the status was 404";
-    let new = format!("check = \"{FAILS}\"\nreason = \"fail: {answer}\"\nanswer = \"{answer}\"\n");
+    let rule = sandbox.results().check(FAILS)["statement"].as_str().unwrap().to_owned();
+    let reason = format!("The server breaks this rule: {rule}");
+    let new = format!("check = \"{FAILS}\"\nreason = \"{reason}\"\nanswer = \"{answer}\"\n");
     assert!(sandbox.read("b").ends_with(&new), "{}", sandbox.read("b"));
     run("").exits(0);
 
@@ -99,7 +101,7 @@ fn an_update_writes_what_went_wrong_and_keeps_what_people_wrote() {
     run("--update-baseline")
         .exits(0)
         .stderr_has("1 added, 2 removed")
-        .stderr_has(&format!("added `{FAILS}`: fail: {answer}"))
+        .stderr_has(&format!("added `{FAILS}`"))
         .stderr_has(&format!("removed `{PLAIN}`, which passes. Its reason was: We <b>mean</b>"));
     let updated = format!("# Our server.\n# Since May.\n\n{kept}\n[[known]]\n{new}");
     assert_eq!(sandbox.read("real"), updated);
@@ -171,6 +173,22 @@ fn a_baseline_of_an_earlier_release_still_excuses_and_is_not_rewritten() {
 }
 
 #[test]
+fn a_baseline_from_results_at_hand_is_that_of_an_update() {
+    let (cluster, sandbox) = (broken(), Sandbox::new());
+    let run = |flags: &str| {
+        cluster.run_as_kept(&sandbox, &format!("{FAILS} {DIFFERS} {PLAIN} --strict {flags}"))
+    };
+    run("").exits(1);
+
+    sandbox.kubesem("baseline b reports/latest/results.json").exits(0).stderr_has("b: 2 added");
+
+    assert!(sandbox.read("b").contains("reason = \"The server differs from upstream in this: "));
+    run("--baseline b").exits(0).stdout_has("1 passed, 0 failed, 2 known");
+    run("--baseline c --update-baseline").exits(0);
+    assert_eq!(sandbox.read("b"), sandbox.read("c"));
+}
+
+#[test]
 fn a_huge_baseline_is_read_whole_and_printed_in_part_or_refused_at_once() {
     let sandbox = Sandbox::new();
     let run = || {
@@ -181,7 +199,7 @@ fn a_huge_baseline_is_read_whole_and_printed_in_part_or_refused_at_once() {
 
     let finished = run().exits(1);
 
-    finished.stderr_has("removed 1950 more").stdout_has("stale baseline: 3950 more");
+    finished.stderr_has("removed 1980 more").stdout_has("stale baseline: 3980 more");
     assert_eq!(finished.stdout.matches("did you mean").count(), 10);
     assert!(finished.to_string().len() < 20_000, "{finished}");
     assert!(sandbox.read("b").trim() == typos.trim());

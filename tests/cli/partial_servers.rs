@@ -97,7 +97,7 @@ fn one_behind_a_load_balancer_that_outlives_it() {
 fn a_toy_is_told_each_thing_that_it_lacks_once() {
     let server = Toy::serve();
     // `--qps` lifts the time budget, which a busy machine would use up.
-    let (run, sandbox) = run(
+    let (run, _sandbox) = run(
         &server,
         "@configmaps,@secrets,@widgets,watch::streaming-list,crd::serving --without gc,controllers --qps 1000",
         1,

@@ -8,6 +8,7 @@ mod read;
 #[cfg(test)]
 mod schema;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
@@ -261,13 +262,16 @@ impl Results {
         Outcome::iter().filter_map(part).chain(stale).collect::<Vec<_>>().join(", ")
     }
 
-    /// The checks that were never started and whose outcome is `outcome`, grouped by the reason.
-    pub fn not_started(&self, outcome: Outcome) -> BTreeMap<&str, Vec<&CheckResult>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for check in self.with_outcome(outcome).filter(|check| !check.was_started()) {
-            groups.entry(check.message.as_deref().unwrap_or_default()).or_default().push(check);
+    /// The checks that were skipped, by their reason. The commonest comes first.
+    pub fn skips(&self) -> Vec<(&str, Vec<&CheckResult>)> {
+        let mut reasons = BTreeMap::<_, Vec<_>>::new();
+        for check in self.with_outcome(Outcome::Skipped) {
+            let reason = check.message.as_deref().unwrap_or("No reason was given.");
+            reasons.entry(reason).or_default().push(check);
         }
-        groups
+        let mut reasons = Vec::from_iter(reasons);
+        reasons.sort_by_key(|(_, checks)| Reverse(checks.len()));
+        reasons
     }
 }
 

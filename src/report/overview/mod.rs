@@ -4,15 +4,13 @@ mod repeats;
 mod scorecard;
 mod verdict;
 
-use std::cmp::Reverse;
-
 use indexmap::IndexMap;
 
 pub use self::repeats::Repeats;
 pub use self::scorecard::{Counts, Scorecard};
 pub use self::verdict::Verdict;
 use super::{Finding, findings};
-use crate::model::{CheckResult, Known, Outcome, Results};
+use crate::model::{CheckResult, Known, Results};
 use crate::system::words::{counted, seconds};
 
 /// How many notes, and how many reasons for skips, a page shows before it folds the rest.
@@ -53,7 +51,7 @@ impl<'a> Overview<'a> {
             verdict: Verdict::of(results),
             notes: notes(results),
             facts: facts(results),
-            skips: skips(results),
+            skips: results.skips().into_iter().map(|(why, checks)| (why, checks.len())).collect(),
             scorecard: Scorecard::of(&results.checks),
             findings: findings(results),
             in_baseline,
@@ -102,17 +100,6 @@ fn facts(results: &Results) -> Vec<(&'static str, String)> {
     ];
     facts.retain(|(_, value)| !value.is_empty());
     facts
-}
-
-fn skips(results: &Results) -> Vec<(&str, usize)> {
-    let mut reasons = IndexMap::<_, usize>::new();
-    for check in results.with_outcome(Outcome::Skipped) {
-        *reasons.entry(check.message.as_deref().unwrap_or("No reason was given.")).or_default() +=
-            1;
-    }
-    let mut reasons = Vec::from_iter(reasons);
-    reasons.sort_by_key(|(_, count)| Reverse(*count));
-    reasons
 }
 
 fn excuses(results: &Results) -> impl Iterator<Item = Excuse<'_>> {
