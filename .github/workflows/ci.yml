@@ -33,6 +33,8 @@ jobs:
       - run: make lint
       - run: make test
       - run: make test-peers
+      - run: sudo apt-get update && sudo apt-get install --yes haproxy nginx-light
+      - run: make test-proxies
       - name: Let Chromium make its sandbox
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test-browser

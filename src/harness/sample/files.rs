@@ -1,8 +1,7 @@
 //! From the files and folders that `--sample` names to the objects in them.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::{fmt, fs, mem};
+use std::path::PathBuf;
+use std::{fmt, mem};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -14,7 +13,6 @@ use crate::system::usage::usage;
 
 const LIMIT: Limit = Limit { of: "the samples of a run", mebibytes: 16 };
 const MOST_OBJECTS: usize = 1000;
-const MOST_FOLDER_ENTRIES: usize = 10_000;
 /// The most that an API server takes in one request.
 const MOST_MEBIBYTES_EACH: usize = 3;
 /// A reply may have 50,000 values. With its managedFields, it has up to five for each one sent.
@@ -34,6 +32,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn new(file: PathBuf, line: usize) -> Self {
+        Self { file, line, item: None }
+    }
+
     pub fn fault(&self, cause: impl fmt::Display) -> anyhow::Error {
         usage!("{self}: {cause}")
     }
@@ -48,20 +50,11 @@ impl fmt::Display for Place {
 
 /// Every object under `paths`, in order. A file that is named twice is read once.
 pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
-    let mut search = Search::default();
-    for path in paths {
-        let before = search.met;
-        search.visit(path)?;
-        if search.met == before {
-            return Err(usage!("--sample: {} has no .yaml, .yml or .json file", path.display()));
-        }
-    }
-
     let (mut objects, mut size, mut budget) = (Vec::new(), 0, SizeBudget::default());
-    for file in search.files {
+    for input::DataFile { path: file, .. } in input::data_files(paths)? {
         let text = input::text(&file, LIMIT)?;
         for yaml::Document { line, value } in yaml::documents_within(&file, &text, &mut budget)? {
-            unpack(Place { file: file.clone(), line, item: None }, value, &mut objects)?;
+            unpack(Place::new(file.clone(), line), value, &mut objects)?;
         }
         size += text.len() as u64;
         if size > LIMIT.bytes() || objects.len() > MOST_OBJECTS {
@@ -148,48 +141,4 @@ fn add(place: Place, object: Value, objects: &mut Vec<(Place, Value)>) -> Result
 
 fn is_a_crd(object: &Value) -> bool {
     object["kind"] == "CustomResourceDefinition"
-}
-
-#[derive(Default)]
-struct Search {
-    files: Vec<PathBuf>,
-    /// How many files were met, those that were known too.
-    met: usize,
-    entries: usize,
-    /// The real paths of files and folders, which ends any loop of links.
-    known: BTreeSet<PathBuf>,
-}
-
-impl Search {
-    fn visit(&mut self, path: &Path) -> Result<()> {
-        let is_new = self.known.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        if !is_new || !path.is_dir() {
-            self.met += 1;
-            self.files.extend(is_new.then(|| path.to_owned()));
-            return Ok(());
-        }
-        let unreadable = |error| usage!("cannot read {}: {error}", path.display());
-        let mut inside = Vec::new();
-        for entry in fs::read_dir(path).map_err(unreadable)? {
-            inside.push(entry.map_err(unreadable)?.path());
-            self.entries += 1;
-            if self.entries > MOST_FOLDER_ENTRIES {
-                return Err(usage!(
-                    "--sample: with {}, the folders are beyond the limit of {MOST_FOLDER_ENTRIES} files",
-                    path.display()
-                ));
-            }
-        }
-        inside.sort();
-        inside.iter().filter(|it| may_hold_samples(it)).try_for_each(|it| self.visit(it))
-    }
-}
-
-fn may_hold_samples(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_data = [".yaml", ".yml", ".json"].iter().any(|extension| name.ends_with(extension));
-    // Kubebuilder puts these beside its CRDs and samples.
-    let is_for_kustomize =
-        name.starts_with("kustomization.") || name.starts_with("kustomizeconfig.");
-    !name.starts_with('.') && (path.is_dir() || (is_data && !is_for_kustomize))
 }

@@ -21,7 +21,8 @@ use indexmap::IndexMap;
 
 use self::definition::Names;
 pub use self::definition::SampleCrd;
-use self::harmless::is_never_copied;
+pub use self::files::Place;
+pub use self::harmless::is_never_copied;
 pub use self::object::{Fate, SampleObject};
 pub use self::offer::Offer;
 pub use self::ready::ReadyKinds;

@@ -91,7 +91,7 @@ impl Context {
             }
             None => {
                 let what = format!("find {} {version} in discovery", kind.kind);
-                self.set_up(&what, self.discover(kind, version)).await?
+                self.set_up(&what, self.discover(&kind.group, version, &kind.kind)).await?
             }
         };
         served.ensure_advertised("", "create")?;
@@ -124,22 +124,21 @@ impl Context {
         if self.target.is_ours() { self.backdate(&manifest.address).await } else { Ok(()) }
     }
 
-    async fn discover(&self, kind: &SampleKind, version: &str) -> Verdict<Served> {
-        let root =
-            if kind.group.is_empty() { "/api".to_owned() } else { format!("/apis/{}", kind.group) };
+    pub(crate) async fn discover(&self, group: &str, version: &str, kind: &str) -> Verdict<Served> {
+        let root = if group.is_empty() { "/api".to_owned() } else { format!("/apis/{group}") };
         let list = self.get_path(&format!("{root}/{version}")).await?.expect_body()?;
         let entries = list.json()["resources"].as_array().cloned().unwrap_or_default();
         let name = |entry: &Value| entry["name"].as_str().unwrap_or_default().to_owned();
         let whole = || entries.iter().filter(|entry| !name(entry).contains('/'));
         let kinds: BTreeSet<_> = whole().filter_map(|entry| entry["kind"].as_str()).collect();
-        list.derive("the kinds that are served", |_| kinds).is(including(&kind.kind))?;
+        list.derive("the kinds that are served", |_| kinds).is(including(kind))?;
 
-        let entry = whole().find(|entry| entry["kind"] == kind.kind).unwrap_or(&Value::Null);
+        let entry = whole().find(|entry| entry["kind"] == kind).unwrap_or(&Value::Null);
         let resource = Resource {
-            group: kind.group.clone().into(),
+            group: group.to_owned().into(),
             version: version.to_owned().into(),
             plural: name(entry).into(),
-            kind: kind.kind.clone().into(),
+            kind: kind.to_owned().into(),
             namespaced: entry["namespaced"] == true,
         };
         let mut verbs = BTreeSet::new();

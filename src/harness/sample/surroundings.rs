@@ -25,7 +25,7 @@ impl Context {
     }
 
     /// Set-up: what an operator makes of its kind cannot be foreseen, so a quota refuses it.
-    pub(super) async fn guard_against_operators(
+    pub(crate) async fn guard_against_operators(
         &self,
         namespace: &str,
         served: &Served,

@@ -1,5 +1,6 @@
 //! Reading the files that users give, however they were saved, in bounded time and memory.
 
+mod folder;
 mod pipe;
 pub mod yaml;
 
@@ -11,6 +12,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+pub use self::folder::{DataFile, data_files};
 use self::pipe::Pipe;
 use super::spool;
 use super::usage::usage;

@@ -5,8 +5,6 @@ use serde_json::Value;
 
 use super::Refusal;
 
-const MOST_VALUES: usize = 500_000;
-const MOST_MEBIBYTES: usize = 32;
 const MOST_LEVELS: usize = 100;
 
 /// How large a value is, with all that is in it.
@@ -39,13 +37,24 @@ impl Weight {
 }
 
 /// What has been built so far, from one file or from several.
-#[derive(Default)]
 pub struct SizeBudget {
     values: usize,
     bytes: usize,
+    most_values: usize,
+    most_mebibytes: usize,
+}
+
+impl Default for SizeBudget {
+    fn default() -> Self {
+        Self::new(500_000, 32)
+    }
 }
 
 impl SizeBudget {
+    pub fn new(most_values: usize, most_mebibytes: usize) -> Self {
+        Self { values: 0, bytes: 0, most_values, most_mebibytes }
+    }
+
     /// Charges a value that is about to be built inside `depth` maps and lists.
     pub(super) fn spend(
         &mut self,
@@ -58,10 +67,11 @@ impl SizeBudget {
         if depth + weight.levels > MOST_LEVELS {
             return Err(Refusal::too_deep(line));
         }
-        if self.values > MOST_VALUES || self.bytes > MOST_MEBIBYTES << 20 {
+        let Self { values, bytes, most_values, most_mebibytes } = *self;
+        if values > most_values || bytes > most_mebibytes << 20 {
             let cause = format!(
                 "with this, and any aliases written out, the input is beyond the limit of \
-                 {MOST_VALUES} values or {MOST_MEBIBYTES} MiB"
+                 {most_values} values or {most_mebibytes} MiB"
             );
             return Err(Refusal { line, cause, is_limit: true });
         }
