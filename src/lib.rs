@@ -23,6 +23,7 @@ mod sweep;
 mod harness;
 
 mod run;
+mod scenario;
 
 pub mod selftest;
 mod stress;

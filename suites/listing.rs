@@ -58,7 +58,7 @@ pub fn draft(module: &str, function: &str, experiment: Experiment) -> Draft {
     let (id, text) = (format!("{topic}::{}", function.replace('_', "-")), paragraphs(doc));
     let (statement, notes) = text.split_once("\n\n").map_or((&*text, None), |(a, b)| (a, Some(b)));
     Draft::new(CheckId::new(id), statement.to_owned(), experiment)
-        .explained(notes.map(String::from), *code)
+        .explained(notes.map(String::from), code.clone())
 }
 
 /// The doc comment of the module of a suite or topic, such as `watch::bookmarks`.
@@ -100,9 +100,10 @@ impl Module {
             } else if let Some(name) = function_in(text) {
                 let rest = &source[offset..];
                 let text = rest.find("\n}").map_or(rest, |end| &rest[..end + 2]);
-                module
-                    .functions
-                    .insert(name, (std::mem::take(&mut doc), Code { file, line, text }));
+                module.functions.insert(
+                    name,
+                    (std::mem::take(&mut doc), Code { file: file.into(), line, text: text.into() }),
+                );
             } else if !text.starts_with('#') {
                 doc.clear();
             }

@@ -88,7 +88,7 @@ fn statements_are_sentences() {
 
 #[test]
 fn sources_are_links() {
-    assert_all(|check| check.source.is_none_or(|source| source.starts_with("https://")));
+    assert_all(|check| check.source.as_ref().is_none_or(|source| source.starts_with("https://")));
 }
 
 #[test]
@@ -123,7 +123,9 @@ fn listed_sections_name_checks_that_exist() {
 fn sources_on_a_listed_page_are_listed_sections() {
     for outline in &outlines() {
         let links: BTreeSet<_> = outline.sections.iter().map(|it| outline.link_to(it)).collect();
-        assert_all(|check| check.source.is_none_or(|it| !outline.holds(it) || links.contains(it)));
+        assert_all(|check| {
+            check.source.as_deref().is_none_or(|it| !outline.holds(it) || links.contains(it))
+        });
     }
 }
 
@@ -154,10 +156,8 @@ fn canaries_are_neither_slow_nor_disruptive() {
 }
 
 #[test]
-fn release_ranges_parse_and_match_some_release() {
-    let of_checks = catalogue().into_iter().filter_map(|check| check.releases);
-    let of_bugs = known_bugs().into_iter().map(|bug| bug.releases);
-    for Releases(ranges) in of_checks.chain(of_bugs) {
+fn the_ranges_of_known_bugs_parse_and_match_some_release() {
+    for Releases(ranges) in known_bugs().into_iter().map(|bug| bug.releases) {
         assert!(!ranges.is_empty());
         // One at a time, because a range that matches hides those after it.
         for range in ranges.chunks(1).map(Releases) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::job::SampleFlag;
+use super::job::{SampleFlag, ScenarioFlag};
 use super::summary::{MOST_ITEMS, shortened};
 use super::{Exit, Suites};
 use crate::model::{Results, results};
@@ -26,6 +26,8 @@ pub struct Arguments {
 
     #[command(flatten)]
     samples: SampleFlag,
+    #[command(flatten)]
+    scenarios: ScenarioFlag,
 }
 
 pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
@@ -34,7 +36,8 @@ pub fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
         _ => Err(usage!("{} is of a run that ended early; repeat the run", path.display())),
     };
     let mut runs = arguments.results.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let catalogue = Arc::new(suites.catalogue(&arguments.samples.read()?));
+    let (samples, scenarios) = (arguments.samples.read()?, arguments.scenarios.read()?);
+    let catalogue = Arc::new(suites.catalogue(&samples, scenarios));
     update(&Baseline::read_to_update(&arguments.baseline, catalogue)?, &mut runs, true)?;
 
     let checks = runs.iter().flat_map(|run| &run.checks);

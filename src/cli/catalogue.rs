@@ -6,7 +6,7 @@ use anyhow::Result;
 use console::style;
 use serde_json::{Value, json};
 
-use super::job::SampleFlag;
+use super::job::{SampleFlag, ScenarioFlag};
 use super::{Exit, Suites, print};
 use crate::harness::Check;
 use crate::model::{CheckId, Prefix};
@@ -23,6 +23,8 @@ pub struct ListArguments {
     format: Format,
     #[command(flatten)]
     samples: SampleFlag,
+    #[command(flatten)]
+    scenarios: ScenarioFlag,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,12 +39,16 @@ pub struct ExplainArguments {
     id: Prefix,
     #[command(flatten)]
     samples: SampleFlag,
+    #[command(flatten)]
+    scenarios: ScenarioFlag,
 }
 
 pub fn list(arguments: &ListArguments, suites: &Suites) -> Result<Exit> {
-    let checks = suites.catalogue(&arguments.samples.read()?).select(&arguments.prefixes, &[])?;
+    let catalogue = suites.catalogue(&arguments.samples.read()?, arguments.scenarios.read()?);
+    let checks = catalogue.select(&catalogue.or_the_users(&arguments.prefixes), &[])?;
     let width = checks.iter().map(|check| check.id.as_str().len()).max().unwrap_or(0);
-    let line = |check: &Check| format!("{:width$}  {}\n", style(&check.id).bold(), check.statement);
+    let line =
+        |it: &Check| format!("{:width$}  {}\n", style(&it.id).bold(), printable(&it.statement));
     print(&match arguments.format {
         Format::Text => checks.iter().map(line).collect::<String>(),
         Format::Json => format!("{:#}\n", checks.iter().map(entry).collect::<Value>()),
@@ -57,7 +63,7 @@ fn entry(check: &Check) -> Value {
         "statement": check.statement,
         "source": check.source,
         "needs": check.capabilities().collect::<Vec<_>>(),
-        "releases": check.releases.map(|releases| releases.to_string()),
+        "releases": check.releases,
         "profile": check.profile(),
         "slow": check.slow,
         "disruptive": check.disruptive,
@@ -65,11 +71,11 @@ fn entry(check: &Check) -> Value {
 }
 
 pub fn explain(arguments: &ExplainArguments, suites: &Suites) -> Result<Exit> {
-    let catalogue = suites.catalogue(&arguments.samples.read()?);
+    let catalogue = suites.catalogue(&arguments.samples.read()?, arguments.scenarios.read()?);
     let checks = catalogue.find(&arguments.id)?;
     let check = checks[0];
     let id = if checks.len() == 1 { check.id.as_str() } else { check.id.rule() };
-    let mut page = format!("{}\n\n{}\n\n", style(id).bold(), check.statement);
+    let mut page = format!("{}\n\n{}\n\n", style(id).bold(), printable(&check.statement));
     if let Some(notes) = &check.notes {
         writeln!(page, "{notes}\n")?;
     }
@@ -109,7 +115,8 @@ fn kinds(ids: &[&CheckId]) -> String {
 /// `repeats` are those of one rule.
 fn facts(repeats: &[&Check]) -> Vec<(&'static str, String)> {
     let check = repeats[0];
-    let basis = match check.source {
+    let basis = match &check.source {
+        Some(_) if check.authored.is_some() => "your scenario".to_owned(),
         Some(source) => format!("documented at {source}"),
         None => "observed: upstream does this, but nothing promises it".to_owned(),
     };
@@ -125,7 +132,7 @@ fn facts(repeats: &[&Check]) -> Vec<(&'static str, String)> {
         ("tried on", text(ids.len() > 1, &kinds(&ids))),
         ("needs", text(!needs.is_empty(), &needs.join(", "))),
         ("canary for", check.proves.map(|capability| capability.to_string())),
-        ("releases", check.releases.map(|releases| releases.to_string())),
+        ("releases", check.releases.as_ref().map(ToString::to_string)),
         ("profile", text(profile != Profile::Default, &format!("runs with --profile {profile}"))),
         ("slow", text(!check.collected.is_empty(), "except on the local cluster")),
         ("slow", text(check.slow, "runs with --slow")),
@@ -137,6 +144,6 @@ fn facts(repeats: &[&Check]) -> Vec<(&'static str, String)> {
         facts.push(("known bug", format!("{} ({}) {link}", bug.summary, bug.releases)));
     }
     facts.dedup();
-    facts.extend(check.code.map(|code| ("code", format!("{}:{}", code.file, code.line))));
+    facts.extend(check.code.as_ref().map(|code| ("code", format!("{}:{}", code.file, code.line))));
     facts
 }

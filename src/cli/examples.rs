@@ -13,12 +13,14 @@ Examples:
   kubesem run --cluster local --kubernetes 1.29 --strict
   kubesem run --kubeconfig my.yaml --namespace sandbox
   kubesem run --server http://127.0.0.1:8080 --baseline known.toml
-  kubesem run @samples --sample config/samples";
+  kubesem run @samples --sample config/samples
+  kubesem run --scenario tests/scenarios";
 
 pub const MATRIX: &str = "\
 Examples:
   kubesem matrix --kubernetes 1.33,1.34
-  kubesem matrix @samples --sample config/samples";
+  kubesem matrix @samples --sample config/samples
+  kubesem matrix --scenario tests/scenarios";
 
 pub const STRESS: &str = "\
 Examples:

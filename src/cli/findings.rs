@@ -61,7 +61,7 @@ pub fn failure(
         writeln!(f, "  rule:   {}", item(&check.statement))?;
     }
     let source = check.source.as_deref().unwrap_or("observed upstream; nothing promises it");
-    writeln!(f, "  source: {source}")?;
+    writeln!(f, "  source: {}", item(source))?;
     if let (Some(message), Some(_)) = (&check.message, &check.missed) {
         writeln!(f, "  {}", item(message))?;
     }

@@ -13,6 +13,7 @@ use crate::harness::Check;
 use crate::harness::sample::Samples;
 use crate::model::{Prefix, Results};
 use crate::run::{Baseline, DEFAULT_JOBS, HouseRules, Job, Settings, components_for};
+use crate::scenario;
 use crate::system::usage::usage;
 use crate::system::{files, open_files};
 
@@ -27,6 +28,8 @@ pub struct Arguments {
     skip: Vec<Prefix>,
     #[command(flatten)]
     samples: SampleFlag,
+    #[command(flatten)]
+    scenarios: ScenarioFlag,
     /// Run only what went wrong in an earlier results.json
     #[arg(long, value_name = "RESULTS")]
     rerun_failed: Option<PathBuf>,
@@ -76,6 +79,21 @@ pub struct SampleFlag {
     sample: Vec<PathBuf>,
 }
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct ScenarioFlag {
+    /// A file or folder of your own experiments, which are then the default selection; may be
+    /// repeated
+    #[arg(long, value_name = "PATH")]
+    pub scenario: Vec<PathBuf>,
+}
+
+impl ScenarioFlag {
+    pub fn read(&self) -> Result<Vec<Check>> {
+        scenario::checks(&self.scenario)
+    }
+}
+
 impl SampleFlag {
     pub fn read(&self) -> Result<Samples> {
         Samples::read(&self.sample)
@@ -95,7 +113,7 @@ impl Arguments {
             (None, _) => latest.to_owned(),
         };
         let inputs = self.rerun_failed.iter().chain(&self.baseline).chain(&self.samples.sample);
-        outputs(&folder).set_aside(inputs)?;
+        outputs(&folder).set_aside(inputs.chain(&self.scenarios.scenario))?;
         Ok(folder)
     }
 
@@ -105,8 +123,12 @@ impl Arguments {
             return Err(usage!("`{both}` is in both --require and --without; leave it out of one"));
         }
         let samples = self.samples.read()?;
-        let catalogue = Arc::new(suites.catalogue(&samples));
-        let mut checks = catalogue.select(&self.prefixes, &self.skip)?;
+        let catalogue = Arc::new(suites.catalogue(&samples, self.scenarios.read()?));
+        let prefixes = match self.rerun_failed {
+            Some(_) => self.prefixes.clone(),
+            None => catalogue.or_the_users(&self.prefixes),
+        };
+        let mut checks = catalogue.select(&prefixes, &self.skip)?;
         if let Some(earlier) = &self.rerun_failed {
             checks = catalogue.those_that_failed(checks, earlier, &self.prefixes)?;
         }

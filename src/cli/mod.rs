@@ -114,13 +114,14 @@ pub struct Suites {
 }
 
 impl Suites {
-    fn catalogue(&self, samples: &Samples) -> Catalogue {
+    fn catalogue(&self, samples: &Samples, mut scenarios: Vec<Check>) -> Catalogue {
         let kinds = samples.kinds.iter().map(|kind| Arc::clone(kind) as _);
-        Catalogue::new((self.checks)(kinds.collect()), self.introduce, self.impact)
+        scenarios.extend((self.checks)(kinds.collect()));
+        Catalogue::new(scenarios, self.introduce, self.impact)
     }
 
     fn built_in(&self) -> Catalogue {
-        self.catalogue(&Samples::default())
+        self.catalogue(&Samples::default(), Vec::new())
     }
 }
 

@@ -56,6 +56,6 @@ fn document<'a>(checks: &[&'a Check], suites: &Suites) -> Document<'a> {
         notes: check.notes.as_deref().unwrap_or_default(),
         known_bugs: Vec::from_iter(bugs.map(|bug| bug.summary)).join(" "),
         introduction: (suites.introduce)(check.id.topic()).unwrap_or_default(),
-        details: check.code.map_or("", |code| code.text).to_owned(),
+        details: check.code.as_ref().map_or("", |code| &code.text).to_owned(),
     }
 }

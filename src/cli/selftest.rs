@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use console::style;
 
+use super::job::ScenarioFlag;
 use super::new_cluster::NewCluster;
 use super::out::Outputs;
 use super::{Exit, Suites, findings, interrupt, new_cluster, out, print, summary};
+use crate::harness::sample::Samples;
 use crate::model::Prefix;
 use crate::report;
 use crate::report::selftest::SelftestResults;
@@ -27,6 +29,8 @@ pub struct Arguments {
     /// Suites, topics, ids or names of faults; all if none is given
     #[arg(value_name = "PREFIX", value_delimiter = ',')]
     prefixes: Vec<Prefix>,
+    #[command(flatten)]
+    scenarios: ScenarioFlag,
     /// Use just one of the two methods
     #[arg(long, value_enum, value_name = "METHOD")]
     only: Option<Method>,
@@ -41,12 +45,13 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
-    let Arguments { prefixes, only, out, kubernetes, new } = arguments;
+    let Arguments { prefixes, scenarios, only, out, kubernetes, new } = arguments;
     Outputs::new(out, [report::SELFTEST_PAGE, out::KIND_LOGS]).set_aside([])?;
     if new.has_store() {
         return Err(usage!("selftest compacts etcd, and so takes no --store"));
     }
-    let catalogue = suites.built_in();
+    let catalogue = suites.catalogue(&Samples::default(), scenarios.read()?);
+    let prefixes = &catalogue.or_the_users(prefixes);
     let selftest = Selftest::new(&catalogue, (suites.faults)(), prefixes, *only)?;
     out::prepare(out)?;
 

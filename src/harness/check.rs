@@ -1,24 +1,36 @@
 //! What a check is: a rule, the experiment that tests it, and what the experiment needs.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use semver::Version;
+use serde_json::Value;
 
 use super::api::Crd;
 use super::pool::Loan;
 use super::sample::SampleKind;
 use super::{Context, Kind, KnownBug, Pending, Terms, Verdict};
-use crate::model::{Basis, Capability, CheckId, Releases};
+use crate::model::{Basis, Capability, CheckId, Range};
 use crate::target::Profile;
 
 pub type Experiment = Arc<dyn Fn(Context) -> Pending<'static> + Send + Sync>;
 
 /// The source of an experiment, for `kubesem explain`.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Code {
-    pub file: &'static str,
+    pub file: Cow<'static, str>,
     pub line: usize,
-    pub text: &'static str,
+    pub text: Cow<'static, str>,
+}
+
+/// What a run must know of a check that the user wrote.
+pub struct Authored {
+    /// All that it sends and expects, which reports may show.
+    pub values: Value,
+    /// The parts of that whose `data` they may not.
+    pub secrets: Vec<Value>,
+    /// Whether it writes a kind that one of the cluster's operators or webhooks may be there for.
+    pub wakes_operators: bool,
 }
 
 /// One rule, and how to test it.
@@ -29,8 +41,8 @@ pub struct Check {
     pub statement: String,
     /// What else a reader should know, in paragraphs.
     pub notes: Option<String>,
-    /// The link to what promises the rule. An observed rule has none.
-    pub source: Option<&'static str>,
+    /// The link to what promises the rule, or its place in a file. An observed rule has none.
+    pub source: Option<Cow<'static, str>>,
     /// The first release of which the source promises the rule, if not all.
     promised_from: Option<Version>,
     /// Whether the target may be older than that.
@@ -43,13 +55,14 @@ pub struct Check {
     /// A suite that this check runs ahead of on a cluster of the user's, even if it is not selected.
     pub precedes: Option<&'static str>,
     /// The releases that the rule holds on, if not all.
-    pub releases: Option<Releases>,
+    pub releases: Option<Range>,
     pub slow: bool,
     pub disruptive: bool,
     pub loan: Loan,
     /// The CRDs that the garbage collector must know.
     pub collected: Vec<Crd>,
     pub code: Option<Code>,
+    pub authored: Option<Arc<Authored>>,
     /// What this repeat of a generic rule is tried on.
     pub kind: Option<Arc<dyn Kind>>,
     /// Those of all checks. See [`KnownBug::is_about`].
@@ -81,6 +94,7 @@ impl Draft {
             loan: Loan::One,
             collected: Vec::new(),
             code: None,
+            authored: None,
             kind: None,
             known_bugs: Arc::default(),
             generic_but: None,
@@ -113,8 +127,8 @@ impl Draft {
     }
 
     /// The rule is promised at `source`, so breaking it is a failure.
-    pub fn documented(self, source: &'static str) -> Check {
-        Check { source: Some(source), ..self.0 }
+    pub fn documented(self, source: impl Into<Cow<'static, str>>) -> Check {
+        Check { source: Some(source.into()), ..self.0 }
     }
 
     /// The rule is what upstream does, so breaking it is a difference.
@@ -146,8 +160,9 @@ impl Check {
     }
 
     /// Limits the check to releases that match any of `ranges`, such as `["1.32", ">=1.34.1"]`.
-    pub fn releases(self, ranges: &'static [&'static str]) -> Self {
-        Self { releases: Some(Releases(ranges)), ..self }
+    pub fn releases(self, ranges: &[&str]) -> Self {
+        let range = ranges.join(" or ").parse().expect("it is a literal that each test parses");
+        Self { releases: Some(range), ..self }
     }
 
     /// The source promises the rule only from the release `minor`, such as `"1.35"`. On an older or
@@ -244,6 +259,11 @@ impl Check {
 
     pub fn is_on_a_sample(&self) -> bool {
         self.sample_kind().is_some()
+    }
+
+    /// Whether the user wrote it to see what the cluster's own operators and webhooks do.
+    pub fn wakes_operators(&self) -> bool {
+        self.authored.as_ref().is_some_and(|it| it.wakes_operators)
     }
 
     pub(super) fn terms(&self) -> Terms {

@@ -1,5 +1,6 @@
 //! What a check has written to, and its removal.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use serde_json::json;
 use tokio::time::{Duration, Instant, timeout_at};
 
 use super::fixtures::HOLD;
+use super::sample::CopyLease;
 use super::webhook::Webhook;
 use super::{Context, Journal, Verdict};
 use crate::model::pattern::one_of;
@@ -32,9 +34,25 @@ struct Inventory {
     webhooks: Vec<(String, Webhook)>,
     /// Things that are no API objects, each with the command that removes it.
     commands: Vec<(String, Command)>,
+    /// Copies of CRDs that are the check's alone until it has emptied them.
+    leases: Vec<CopyLease>,
+    /// The finalizers that the check sets under other names than kubesem's.
+    finalizers: BTreeSet<String>,
 }
 
 impl Inventory {
+    fn has_leased(&self, object: &Ref) -> bool {
+        self.leases.iter().any(|lease| lease.resource.group == object.resource.group)
+    }
+
+    fn has_a_webhook_for(&self, object: &Ref) -> bool {
+        self.webhooks.iter().any(|(group, _)| is_of_group(object, group))
+    }
+
+    fn is_foreign(&self, finalizer: &str) -> bool {
+        finalizers::is_foreign(finalizer) && !self.finalizers.contains(finalizer)
+    }
+
     fn add(&mut self, object: &Ref) {
         match self.objects.iter_mut().find(|(known, _)| known.is_same_object(object)) {
             Some((_, writes)) => *writes += 1,
@@ -53,6 +71,15 @@ impl Inventory {
 impl CleanupList {
     pub fn add_webhook(&self, group: &str, webhook: Webhook) {
         self.0.lock().webhooks.push((group.to_owned(), webhook));
+    }
+
+    pub(super) fn add_lease(&self, lease: CopyLease) {
+        self.0.lock().leases.push(lease);
+    }
+
+    /// Lets clean-up take these finalizers off.
+    pub fn allow_releasing(&self, finalizers: Vec<String>) {
+        self.0.lock().finalizers.extend(finalizers);
     }
 
     pub fn add_command(&self, what: String, removal: Command) {
@@ -82,7 +109,8 @@ impl Context {
             name.starts_with(&self.scope.prefix)
                 || self.scope.has_borrowed(name)
                 || name.ends_with(&self.scope.group)
-                || object.resource.group == self.scope.group
+                || object.resource.group.ends_with(&self.scope.group)
+                || self.cleanup.0.lock().has_leased(object)
                 // That takes only what was claimed before, perhaps for the whole run.
                 || Journal::phase() == Phase::CleanUp,
             "the check tried to write to {} {}, which is not its own",
@@ -102,20 +130,19 @@ impl Context {
     ///
     /// What is in a cluster that is about to go is left to go with it.
     pub(crate) async fn clean_up(&self, cluster_is_doomed: bool) -> Vec<String> {
-        let Inventory { objects, webhooks, commands } = std::mem::take(&mut *self.cleanup.0.lock());
+        let all = std::mem::take(&mut *self.cleanup.0.lock());
         // A CRD whose objects cannot be converted never finishes deleting, and stalls controllers.
-        for (_, webhook) in &webhooks {
+        for (_, webhook) in &all.webhooks {
             _ = webhook.restart().await;
         }
 
         let empties = self.may_give_back();
         let (mut run_objects, mut others) = (Vec::new(), Vec::new());
         let mut give_up_at = Instant::now() + TIME_FOR_ALL;
-        for (object, _) in objects.iter().rev().filter(|_| !cluster_is_doomed) {
-            let has_webhook = webhooks.iter().any(|(group, _)| is_of_group(object, group));
+        for (object, _) in all.objects.iter().rev().filter(|_| !cluster_is_doomed) {
             let remove = async |give_up_at: Instant| {
                 let deadline = give_up_at.min(Instant::now() + TIME_FOR_ONE);
-                let removal = timeout_at(deadline, self.remove(object, has_webhook, empties)).await;
+                let removal = timeout_at(deadline, self.remove(object, &all, empties)).await;
                 matches!(removal, Ok(Ok(())))
             };
             let interruptions = self.shared.pulse.count();
@@ -126,7 +153,10 @@ impl Context {
             }
             run_objects.extend((!is_removed).then(|| self.as_run_object(object)));
         }
-        for (what, removal) in commands {
+        for lease in all.leases.into_iter().filter(|_| !cluster_is_doomed) {
+            lease.give_back(self).await;
+        }
+        for (what, removal) in all.commands {
             others.extend(process::stdout(removal).await.is_err().then_some(what));
         }
 
@@ -154,9 +184,10 @@ impl Context {
     }
 
     /// `empties` is whether the namespace is being emptied for another check.
-    async fn remove(&self, object: &Ref, has_webhook: bool, empties: bool) -> Verdict {
-        let is_in_the_way =
-            empties && object.resource.namespaced && object.resource.group != self.scope.group;
+    async fn remove(&self, object: &Ref, all: &Inventory, empties: bool) -> Verdict {
+        let has_webhook = all.has_a_webhook_for(object);
+        let is_in_the_way = all.has_leased(object)
+            || empties && object.resource.namespaced && object.resource.group != self.scope.group;
         let is_harmless = !is_in_the_way
             && !could_disturb(object, has_webhook)
             && !self.kind.as_ref().is_some_and(|kind| kind.is_tended(self));
@@ -180,21 +211,21 @@ impl Context {
             return if is_held { self.release_namespace(object).await } else { Ok(()) };
         }
         let held_by = finalizers::names(&reply.at("/metadata/finalizers"));
-        if held_by.iter().any(|finalizer| finalizers::is_foreign(finalizer)) {
-            return self.leave_to_its_controller(object).await;
+        if held_by.iter().any(|finalizer| all.is_foreign(finalizer)) {
+            return self.leave_to_its_controller(object, all).await;
         }
-        if let Some(release) = finalizers::release(&held_by, finalizers::is_foreign) {
+        if let Some(release) = finalizers::release(&held_by, |it| all.is_foreign(it)) {
             self.merge_patch(object, release).await?.status().is(one_of([200, 404]))?;
         }
         Ok(())
     }
 
     /// Takes off the finalizers that kubesem may, and waits for the others to be taken off.
-    async fn leave_to_its_controller(&self, object: &Ref) -> Verdict {
+    async fn leave_to_its_controller(&self, object: &Ref, all: &Inventory) -> Verdict {
         self.eventually(|| async {
             let reply = self.get(object).await?;
             let held_by = finalizers::names(&reply.at("/metadata/finalizers"));
-            if let Some(release) = finalizers::release(&held_by, finalizers::is_foreign) {
+            if let Some(release) = finalizers::release(&held_by, |it| all.is_foreign(it)) {
                 _ = self.merge_patch(object, release).await?;
             }
             reply.status().is(404)

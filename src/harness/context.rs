@@ -13,7 +13,7 @@ use super::foreign_admission::ForeignAdmission;
 use super::latency::Latency;
 use super::pool::{Loan, NamespacePool, Traces};
 use super::pulse::Pulse;
-use super::sample::ReadyKinds;
+use super::sample::{EmptyCopies, ReadyKinds};
 use super::webhook::Trials;
 use super::workload::SharedWorkload;
 use super::{Check, CleanupList, Journal, Kind, Pending, Seen, ServerHealth, Stop, Terms, Verdict};
@@ -73,6 +73,7 @@ pub struct Shared {
     pub crds: SharedCrds,
     pub workload: SharedWorkload,
     pub samples: ReadyKinds,
+    pub empty_copies: EmptyCopies,
 }
 
 impl Context {
@@ -197,6 +198,11 @@ impl Context {
     /// The same context, with this much patience for an effect that is known to take long.
     pub fn waiting(&self, patience: Duration) -> Self {
         Self { patience, ..self.clone() }
+    }
+
+    /// The same context, for set-up that goes on the tape as a whole.
+    pub(crate) fn off_tape(&self) -> Self {
+        Self { journal: self.journal.off_tape(), ..self.clone() }
     }
 
     /// Repeats `attempt` until its expectations hold, or until patience runs out.

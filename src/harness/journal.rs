@@ -36,6 +36,8 @@ pub struct Record {
     /// The question and the answer, by name.
     pub observations: BTreeMap<String, (String, Value)>,
     pub diagnosis: Option<ProxyFault>,
+    /// The last place in a file of the user's that the check came to.
+    pub location: Option<String>,
 }
 
 /// A record that is being written.
@@ -136,6 +138,10 @@ impl Journal {
 
     pub fn diagnose(&self, fault: ProxyFault) {
         self.draft.lock().record.diagnosis = Some(fault);
+    }
+
+    pub fn locate(&self, location: String) {
+        self.draft.lock().record.location = Some(location);
     }
 
     /// The index that the next step will have.

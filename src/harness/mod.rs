@@ -24,7 +24,7 @@ mod verdict;
 pub mod webhook;
 mod workload;
 
-pub use self::check::{Check, Code, Draft, Experiment, all_need};
+pub use self::check::{Authored, Check, Code, Draft, Experiment, all_need};
 pub use self::cleanup::{CleanupList, Leftovers};
 pub use self::context::{Context, Shared};
 pub use self::foreign_admission::Refusal;

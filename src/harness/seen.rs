@@ -45,6 +45,12 @@ impl Seen {
         Self::new(self.origin.of_derived(&self.value, &value), name, value)
     }
 
+    /// The same value under other names, which `translate` gives it without moving its parts.
+    pub(crate) fn translated(mut self, translate: impl Fn(&mut Value)) -> Self {
+        translate(&mut self.value);
+        self
+    }
+
     /// The number of items in the array at `path`.
     pub fn count(&self, path: &str) -> Self {
         let name = format!("the length of {}", format!("{} {path}", self.name).trim());

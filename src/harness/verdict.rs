@@ -48,6 +48,11 @@ pub enum Unsent {
     OutOfTime,
 }
 
+impl Unsent {
+    pub const UNKNOWN_RELEASE: &str =
+        "Depends on the release, which the server does not give. State it with `--server-version`.";
+}
+
 impl fmt::Display for Unsent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

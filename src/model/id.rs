@@ -6,6 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+/// The suite of the checks that `--scenario` adds.
+pub const SCENARIO_SUITE: &str = "scenario";
+
 /// `suite::topic::rule` or `suite::rule`, with `@resource` on a rule that is repeated over kinds.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CheckId(String);
@@ -33,6 +36,11 @@ impl CheckId {
 
     pub fn suite(&self) -> &str {
         self.0.split_once("::").map_or(&self.0, |(suite, _)| suite)
+    }
+
+    /// Whether it is about a manifest or a scenario of the user's, and not about a rule of the API.
+    pub fn is_the_users(&self) -> bool {
+        ["sample", SCENARIO_SUITE].contains(&self.suite())
     }
 
     /// Everything before the rule: `suite::topic`, or `suite`.

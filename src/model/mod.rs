@@ -11,6 +11,7 @@ pub mod outline;
 pub mod path;
 pub mod pattern;
 mod proxy_fault;
+mod range;
 mod release;
 pub mod resources;
 pub mod results;
@@ -26,10 +27,11 @@ pub use self::evidence::{
     subject,
 };
 pub use self::guarantee::Guarantee;
-pub use self::id::{CheckId, Prefix};
+pub use self::id::{CheckId, Prefix, SCENARIO_SUITE};
 pub use self::manifest::{Manifest, NamespaceMetadata, Ref};
 pub use self::outline::Outline;
 pub use self::proxy_fault::{Header, ProxyFault};
+pub use self::range::Range;
 pub use self::release::{Releases, minor_of, parse_release, parse_server_release};
 pub use self::resources::Resource;
 pub use self::results::{

@@ -12,11 +12,12 @@ pub fn label(key: &str) -> String {
     format!("/metadata/labels/{}", escape(key))
 }
 
-fn escape(key: &str) -> String {
+/// A key as one part of a path.
+pub fn escape(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
 
-fn keys(path: &str) -> Vec<String> {
+pub fn keys(path: &str) -> Vec<String> {
     // A mistyped path would read as an absent field, and so might pass.
     assert!(path.is_empty() || path.starts_with('/'), "the path `{path}` must start with a slash");
     path.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect()

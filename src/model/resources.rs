@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Manifest, Ref};
 
 /// One version of one kind of object. A constant borrows its names; a resource from discovery or
 /// from a file owns them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Resource {
     /// Empty for the core group.
     pub group: Cow<'static, str>,

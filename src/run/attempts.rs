@@ -32,7 +32,10 @@ impl Run<'_> {
             return None;
         }
         let result = self.rights.excuse(result, &self.lease.cx.target).await;
-        let result = admission::account_for(result, &self.lease.cx);
+        let result = match check.wakes_operators() {
+            true => result,
+            false => admission::account_for(result, &self.lease.cx),
+        };
         self.wait_budget.iter().for_each(|wait_budget| wait_budget.note(check, &result));
         symptom::remember(&result, &self.lease.cx.shared.health);
         if let Some(on_playback) = self.on_playback {

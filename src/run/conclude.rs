@@ -24,12 +24,17 @@ pub fn conclude(
     scope: &Scope,
     release: Option<&Version>,
 ) -> CheckResult {
-    let Record { steps, mut observations, diagnosis } = record;
+    let Record { steps, mut observations, diagnosis, location } = record;
     let judge = Judge { check, release, steps: &steps };
     let mut result = judge.outcome_of(verdict);
     if was_throttled(&steps, result.missed.as_ref()) {
         let message = "The rule was not tested, because the server kept asking for a pause (429).";
         result = judge.result(Outcome::Blocked, message, result.missed);
+    }
+
+    if let Some(location) = location.filter(|_| result.outcome.needs_attention()) {
+        let sentences = [format!("It went wrong at {location}.")].into_iter().chain(result.message);
+        result.message = Some(Vec::from_iter(sentences).join(" "));
     }
 
     let warnings = warnings(&steps);
@@ -216,7 +221,7 @@ mod tests {
             KnownBug { check, releases, subject, answer, summary: "", link: None }
         };
         let mut check = Check::named(id);
-        check.source = (id != OBSERVED).then_some("a link");
+        check.source = (id != OBSERVED).then_some("a link".into());
         check.known_bugs =
             [bug(BUGGY, Releases(&["<1.34"]), 500), bug(ALWAYS_BUGGY, Releases::ALL, 200)].into();
         if id == PROMISED_LATE {

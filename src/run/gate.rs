@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Settings, blank_result};
-use crate::harness::Check;
+use crate::harness::{Check, Unsent};
 use crate::model::{Capability, CheckId, CheckResult, Outcome, SkipReason};
 use crate::target::Target;
 
@@ -116,15 +116,12 @@ impl<'a> Gate<'a> {
         if let Some(waived) = kind.and_then(|it| self.target.waived_apis.of_resource(it)) {
             return Some((SkipReason::Waived, waived.excuse()));
         }
-        match (check.releases, &self.target.release) {
-            (Some(releases), Some(release)) if !releases.contains(release) => {
+        match (&check.releases, self.target.release.as_ref()) {
+            (Some(releases), Some(release)) if !releases.contains(Some(release)) => {
                 let message = format!("Holds only on Kubernetes {releases}.");
                 return Some((SkipReason::Version, message));
             }
-            (Some(_), None) => {
-                let message = "Depends on the release, which the server does not give. State it with `--server-version`.";
-                return Some((SkipReason::Version, message.to_owned()));
-            }
+            (Some(_), None) => return Some((SkipReason::Version, Unsent::UNKNOWN_RELEASE.into())),
             _ => {}
         }
         if let Some(lacking) = check.capabilities().find(|it| self.why_lacking(*it).is_some()) {
@@ -137,7 +134,8 @@ impl<'a> Gate<'a> {
             let message = "Disturbs the whole cluster. Run it with `--disruptive`, and without `--namespace`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
-        if check.is_on_a_sample() && self.target.isolation.is_shared() {
+        let wakes_operators = check.is_on_a_sample() || check.wakes_operators();
+        if wakes_operators && self.target.isolation.is_shared() {
             let message = "Makes objects that a neighbour's selector may match. Run it with `--allow-samples`, and without `--namespace`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
@@ -149,7 +147,7 @@ impl<'a> Gate<'a> {
             let message = "Disturbs other users of the cluster. Allow that with `--disruptive`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }
-        if check.is_on_a_sample() && !self.settings.allows_samples && !self.target.is_ours() {
+        if wakes_operators && !self.settings.allows_samples && !self.target.is_ours() {
             let message = "Makes objects that the cluster's operators may act on. Allow that with `--allow-samples`.";
             return Some((SkipReason::Disruptive, message.to_owned()));
         }

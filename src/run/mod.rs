@@ -263,7 +263,7 @@ fn blank_result(check: &Check, outcome: Outcome) -> CheckResult {
         basis: check.basis(),
         statement: check.statement.clone(),
         notes: check.notes.clone(),
-        source: check.source.map(String::from),
+        source: check.source.as_deref().map(String::from),
         duration_ms: 0,
         message: None,
         skip_reason: None,

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::components_for;
 use crate::cluster::RequiredComponents;
 use crate::harness::{Check, sample};
-use crate::model::{CheckId, CheckResult, Prefix, results};
+use crate::model::{CheckId, CheckResult, Prefix, SCENARIO_SUITE, results};
 use crate::system::terminal;
 use crate::system::usage::{nearest, usage};
 
@@ -102,6 +102,16 @@ impl Catalogue {
         Ok(checks)
     }
 
+    /// `given`, or else what the user has brought if that has scenarios: whoever names a scenario
+    /// is waiting for its answer.
+    pub fn or_the_users(&self, given: &[Prefix]) -> Vec<Prefix> {
+        if !given.is_empty() || self.places(SCENARIO_SUITE).is_empty() {
+            return given.to_vec();
+        }
+        let own = [SCENARIO_SUITE.to_owned(), format!("@{}", sample::ALL)];
+        own.iter().filter(|it| !self.places(it).is_empty()).flat_map(|it| it.parse()).collect()
+    }
+
     /// Those of the checks that `wanted` selected which went wrong in the results at `path`.
     pub fn those_that_failed(
         &self,
@@ -120,7 +130,7 @@ impl Catalogue {
         if let Some(unknown) = failed.iter().find(|id| is_wanted(id) && !self.has(id)) {
             return Err(usage!(
                 "`{unknown}` went wrong in {name}, and there is no such check. Give the `--sample` \
-                 of that run, or name the suites to run again"
+                 and `--scenario` of that run, or name the suites to run again"
             ));
         }
         if !earlier.complete {
@@ -155,10 +165,13 @@ impl Catalogue {
     /// What a prefix that matches nothing may have been meant to be.
     pub fn hint(&self, unknown: &Prefix) -> String {
         let ids = || self.checks.iter().map(|check| &check.id);
-        let is_for_samples = unknown.as_str().ends_with(&format!("@{}", sample::ALL))
-            || unknown.as_str().split("::").next() == Some("sample");
+        let suite = unknown.as_str().split("::").next();
+        let is_for_samples =
+            unknown.as_str().ends_with(&format!("@{}", sample::ALL)) || suite == Some("sample");
         if is_for_samples && !self.checks.iter().any(Check::is_on_a_sample) {
             "it takes `--sample`.".to_owned()
+        } else if suite == Some(SCENARIO_SUITE) && self.places(SCENARIO_SUITE).is_empty() {
+            "it takes `--scenario`.".to_owned()
         } else if unknown.as_str().starts_with('@') {
             did_you_mean(unknown, ids().map(|id| &id.as_str()[id.rule().len()..]))
         } else {

@@ -112,8 +112,10 @@ impl Selftest {
             anyhow::Ok((results, playbacks))
         });
         let proxied = async {
-            let source = sources.get(&Profile::Default);
-            let Some(source) = source.filter(|_| self.only != Some(Method::Expectations)) else {
+            // No fault is aimed at a scenario, so it has no use for the control.
+            let is_wanted = self.only != Some(Method::Expectations)
+                && self.checks.iter().any(|check| check.authored.is_none());
+            let Some(source) = sources.get(&Profile::Default).filter(|_| is_wanted) else {
                 return Ok((None, Vec::new()));
             };
             let _turn = cluster_slots.acquire().await?;

@@ -8,9 +8,11 @@ pub fn checks() -> Vec<Check> {
         check!(storage_version_keeps_working).observed(),
         check!(other_version_fails_until_the_webhook_is_back).observed(),
         check!(list_may_outlive_the_webhook).observed(),
-        check!(list_fails_after_the_next_write)
-            .observed()
-            .releases(&["~1.30.12", "~1.31.8", ">=1.32.4"]),
+        check!(list_fails_after_the_next_write).observed().releases(&[
+            ">=1.30.12, <1.31",
+            ">=1.31.8, <1.32",
+            ">=1.32.4",
+        ]),
         check!(patch_keeps_managed_fields).documented(sources::FIELD_MANAGEMENT),
     ];
     // A CRD that cannot be read stalls the garbage collector or namespace deletion for everyone.

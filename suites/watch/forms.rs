@@ -42,7 +42,7 @@ pub fn checks() -> Vec<Check> {
         // From 1.27 no event came on this path, until kubernetes/kubernetes#125145 mended it.
         check!(old_path_of_a_namespace_watches_the_namespace)
             .observed()
-            .releases(&["~1.29.8", ">=1.30.4"]),
+            .releases(&[">=1.29.8, <1.30", ">=1.30.4"]),
         check!(table).observed().generic(),
         check!(table_has_columns_only_at_first).observed(),
         check!(metadata_only).observed().generic(),

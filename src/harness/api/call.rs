@@ -31,7 +31,7 @@ pub struct Call<'a, Answer = Reply> {
     cx: &'a Context,
     method: Method,
     pub(super) path: Vec<String>,
-    pub(super) query: Vec<(&'static str, String)>,
+    pub(super) query: Vec<(String, String)>,
     pub(super) headers: BTreeMap<String, String>,
     pub(super) body: Option<Payload>,
     target: WriteTarget,

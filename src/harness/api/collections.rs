@@ -24,6 +24,16 @@ impl Context {
         self.collection(Method::GET, resource, self.namespace()).query("watch", true)
     }
 
+    /// Lists with no selector, where all that the check can reach is its own.
+    pub(crate) fn list_all(&self, resource: &Resource) -> Call<'_> {
+        Call::new(self, Method::GET, resource.path(self.namespace()))
+    }
+
+    /// Watches in the same way.
+    pub(crate) fn watch_all(&self, resource: &Resource) -> Call<'_, WatchReply> {
+        Call::new(self, Method::GET, resource.path(self.namespace())).query("watch", true)
+    }
+
     /// Lists the check's [findable](Self::findable) objects across all namespaces.
     pub fn list_everywhere(&self, resource: &Resource) -> Call<'_> {
         self.everywhere(resource)

@@ -63,25 +63,32 @@ impl Context {
 
     /// Set-up: replaces the versions of a CRD, and waits until the server goes by the new ones.
     pub async fn redefine(&self, definition: &Definition, crd: Crd) -> Verdict {
-        // Only the new schema knows this field, and so only it objects to a value of the wrong
-        // type.
-        let marker =
-            self.journal.tape.take_now("a marker", || format!("marker{}", self.journal.position()));
+        let marker = self.new_marker();
         let marked = crd.with_flag(&marker);
         let version = crd.served_versions().next().unwrap_or(&definition.version);
-        // Its name is not valid, so neither schema lets it in.
-        let probe = definition.at(version).manifest("-").with(&format!("/{marker}"), "text");
 
         let change = self.in_turn(async {
             let patch = json!({"spec": {"versions": marked.versions()}});
             self.merge_patch(&definition.crd, patch).await?.expect_success()?;
-            self.on_every_server(async |cx| {
-                cx.post(&probe).await?.expect("/details/causes/*/field", including(&marker))
-            })
-            .await?;
+            self.wait_for_marker(&definition.at(version), &marker).await?;
             self.wait_until_served(definition, &crd).await
         });
         self.set_up_showing("redefine Widget", Some(crd.outline()), Box::pin(change)).await
+    }
+
+    /// The name for a boolean to add at the root of a schema, by which to tell that it is in force.
+    pub(in crate::harness) fn new_marker(&self) -> String {
+        self.journal.tape.take_now("a marker", || format!("marker{}", self.journal.position()))
+    }
+
+    /// Only the new schema knows the marker, and so only it objects to a value of the wrong type.
+    pub(in crate::harness) async fn wait_for_marker(&self, of: &Resource, marker: &str) -> Verdict {
+        // Its name is not valid, so neither schema lets it in.
+        let probe = of.manifest("-").with(&format!("/{marker}"), "text");
+        self.on_every_server(async |cx| {
+            cx.post(&probe).await?.expect("/details/causes/*/field", including(marker))
+        })
+        .await
     }
 
     pub(super) async fn wait_until_served(&self, resource: &Resource, crd: &Crd) -> Verdict {

@@ -6,8 +6,8 @@ use super::{Call, Reply, WatchReply};
 
 impl<Answer> Call<'_, Answer> {
     /// Adds a query parameter.
-    pub fn query(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.query.push((name, value.to_string()));
+    pub fn query(mut self, name: &str, value: impl ToString) -> Self {
+        self.query.push((name.to_owned(), value.to_string()));
         self
     }
 
@@ -31,7 +31,7 @@ impl<Answer> Call<'_, Answer> {
     pub fn labelled(mut self, selector: &str) -> Self {
         match self.query.iter_mut().find(|(name, _)| *name == "labelSelector") {
             Some((_, existing)) => *existing = format!("{existing},{selector}"),
-            None => self.query.push(("labelSelector", selector.to_owned())),
+            None => self.query.push(("labelSelector".to_owned(), selector.to_owned())),
         }
         self
     }

@@ -26,6 +26,16 @@ impl Reply {
         Self { origin, head: response, body, object }
     }
 
+    /// Like [`Seen::translated`], for the headers too.
+    pub(crate) fn translated(mut self, translate: impl Fn(&mut Value)) -> Self {
+        for text in self.head.headers.values_mut().flatten() {
+            let mut value = json!(text);
+            translate(&mut value);
+            value.as_str().unwrap_or_default().clone_into(text);
+        }
+        Self { body: self.body.translated(translate), ..self }
+    }
+
     /// The HTTP status code, to branch on where several answers are legal.
     pub fn code(&self) -> u16 {
         self.head.status

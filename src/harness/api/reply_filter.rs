@@ -70,7 +70,8 @@ fn array<'a>(body: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Val
 fn withhold_if_foreign(object: &mut Value, run: &str) {
     let metadata = &object["metadata"];
     let is_named = metadata["name"].as_str().is_some_and(|name| !name.is_empty());
-    let marks = [&metadata["name"], &metadata["namespace"], &metadata["labels"][RUN_LABEL]];
+    let label = &metadata["labels"][RUN_LABEL];
+    let marks = [&metadata["name"], &metadata["namespace"], label, &object["apiVersion"]];
     if is_named && !marks.iter().any(|mark| mark.as_str().is_some_and(|it| it.contains(run))) {
         withhold(object);
     }

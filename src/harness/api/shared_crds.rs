@@ -61,7 +61,7 @@ impl Context {
         definer.scope.group = format!("{}-{}.{DOMAIN}", self.scope.run, fingerprint(crd));
         definer.cleanup = self.shared.cleanup.clone();
         // Whichever check gets here first does the work, so it is no part of any one's tape.
-        definer.journal = definer.journal.off_tape();
+        definer = definer.off_tape();
         let (_, resource) = definer.crd_manifest(crd);
         self.traces.add_versions(crd.served_versions().map(|version| resource.at(version)));
 

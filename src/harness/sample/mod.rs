@@ -1,6 +1,7 @@
 //! `--sample`: the user's own kinds, from files of objects and their CRDs.
 
 mod conduct;
+mod copies;
 mod definition;
 mod files;
 mod harmless;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexMap;
 
+pub use self::copies::{CopyLease, EmptyCopies};
 use self::definition::Names;
 pub use self::definition::SampleCrd;
 pub use self::files::Place;

@@ -99,7 +99,7 @@ impl Context {
         Ok(served)
     }
 
-    async fn install_shared(&self, crd: &SampleCrd, resource: &Resource) -> Verdict {
+    pub(super) async fn install_shared(&self, crd: &SampleCrd, resource: &Resource) -> Verdict {
         let mut definer = self.clone();
         definer.scope.group = resource.group.to_string();
         definer.cleanup = self.shared.cleanup.clone();
@@ -118,10 +118,14 @@ impl Context {
         if reply.code() != 409 {
             reply.expect_success()?;
         }
+        // This comes first, so that the server's informer has seen it by the first create.
+        if self.target.is_ours() {
+            self.backdate(&manifest.address).await?;
+        }
         if crd.served(&resource.version).is_some() {
             self.in_turn(self.wait_for_storage(resource)).await?;
         }
-        if self.target.is_ours() { self.backdate(&manifest.address).await } else { Ok(()) }
+        Ok(())
     }
 
     pub(crate) async fn discover(&self, group: &str, version: &str, kind: &str) -> Verdict<Served> {

@@ -7,7 +7,6 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
-use super::api::Object;
 use super::{Context, Journal, Seen, Stop, Unsent, Verdict};
 use crate::model::pattern::{absent, present};
 use crate::model::{Action, DOMAIN, Phase, Ref, Resource, SkipReason, abridged};
@@ -33,7 +32,12 @@ impl Context {
     ///
     /// Where the key is, and whether it can be read, is not that rule's subject.
     pub async fn stored(&self, object: impl Into<Ref>) -> Verdict<Seen> {
-        let entry = self.etcd_key(&self.key_of(&object.into())).await?;
+        self.stored_at(&self.key_of(&object.into())).await
+    }
+
+    /// The same for a key from [`Self::find_key`].
+    pub(crate) async fn stored_at(&self, key: &str) -> Verdict<Seen> {
+        let entry = self.etcd_key(key).await?;
         let obstacle = match entry.text("/encoding").as_str() {
             "encrypted" => Some("Looks into a stored value, and this server encrypts it."),
             "opaque" => Some("Looks into a stored value, which is neither JSON nor Protobuf here."),
@@ -85,12 +89,13 @@ impl Context {
     }
 
     /// Set-up: the key of an object of any kind, from among the places where servers keep one.
-    pub async fn find_key(&self, object: &Object) -> Verdict<String> {
-        let Resource { group, plural, .. } = &object.address.resource;
+    pub async fn find_key(&self, object: impl Into<Ref>) -> Verdict<String> {
+        let object = object.into();
+        let Resource { group, plural, .. } = &object.resource;
         let built_in =
             RENAMED.iter().find(|(it, _)| it == plural).map_or(&**plural, |(_, folder)| folder);
         let [first, second] =
-            [built_in, &format!("{group}/{plural}")].map(|it| self.key_under(it, &object.address));
+            [built_in, &format!("{group}/{plural}")].map(|it| self.key_under(it, &object));
         self.set_up("find the object in etcd", async {
             if !self.etcd_key(&first).await?.json().is_null() {
                 return Ok(first);

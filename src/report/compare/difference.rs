@@ -83,7 +83,7 @@ impl<'a> Compared<'a> {
         let got_as_far = |it: &&NormalisedResult| ended_alike || it.outcome == Outcome::Pass;
         // Fixtures have fields that some servers lack on purpose, and their checks judge the result.
         let is_provoked =
-            |text: &str| self.id.suite() != "sample" && text.starts_with("unknown field ");
+            |text: &str| !self.id.is_the_users() && text.starts_with("unknown field ");
         let texts = |result: &'a NormalisedResult| {
             let texts = result.observations.get(WARNINGS).and_then(Value::as_array);
             let texts = texts.into_iter().flatten().filter_map(Value::as_str);

@@ -29,7 +29,7 @@ pub fn rows<'a>(checks: impl Iterator<Item = Compared<'a>>) -> Vec<Row> {
     let mut alike = IndexMap::<_, Vec<Row>>::new();
     for check in checks {
         // Each of the user's objects is a subject of its own.
-        let sample = (check.id.suite() == "sample").then_some(check.id.as_str());
+        let sample = check.id.is_the_users().then_some(check.id.as_str());
         for row in rows_of(check) {
             let subject = row.warning.as_ref().unwrap_or(&row.sentence).clone();
             alike.entry((sample, subject, row.answers.clone())).or_default().push(row);

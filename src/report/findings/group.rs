@@ -80,9 +80,8 @@ pub fn all(checks: &[CheckResult]) -> Vec<Group<'_>> {
 impl<'a> Red<'a> {
     fn new(place: usize, check: &'a CheckResult, steps: &[Step]) -> Self {
         let symptom = Symptom::of(check, steps);
-        // What is wrong with one of the user's manifests says nothing of the next.
-        let mut clues =
-            if check.id.suite() == "sample" { HashSet::new() } else { clues(check, steps) };
+        // What is wrong with one of the user's manifests or scenarios says nothing of the next.
+        let mut clues = if check.id.is_the_users() { HashSet::new() } else { clues(check, steps) };
         let refusal =
             symptom.iter().map(|it| &it.wrong).find(|it| matches!(it, Wrong::Refused(..)));
         clues.extend(refusal.map(Clue::of));

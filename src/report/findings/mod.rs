@@ -4,6 +4,7 @@
 //! whose checks share a rare [clue](clues) are one finding. `docs/findings.md` has the method.
 
 mod clues;
+mod example;
 mod group;
 mod proxy;
 mod root;

@@ -79,7 +79,9 @@ fn evident_root(red: &Red, faults: &IndexSet<&ProxyFault>) -> Option<Root> {
 fn claim(reds: &[Red], roots: &mut [Option<Root>], suggest: impl Fn(&Symptom) -> Option<Root>) {
     let mut claims = HashMap::<_, Vec<_>>::new();
     for (at, red) in reds.iter().enumerate().filter(|(at, _)| roots[*at].is_none()) {
-        if let Some(root) = red.symptom.as_ref().and_then(&suggest) {
+        // The user wants to see each of their own checks, unless the server served none of them.
+        let is_wide_enough = |root: &Root| root.is_outright() || !red.check.id.is_the_users();
+        if let Some(root) = red.symptom.as_ref().and_then(&suggest).filter(is_wide_enough) {
             claims.entry(root).or_default().push(at);
         }
     }

@@ -1,36 +1,25 @@
 //! What to say of a group of checks, and which one to show.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::group::{Group, Red};
+use super::group::Group;
 use super::root::{Root, Unserved};
 use super::symptom::options;
-use super::{Symptom, Wrong, proxy};
+use super::{Symptom, Wrong, example, proxy};
 use crate::model::{
     Basis, Capability, Cause, CheckResult, NoEvent, Operation, Outcome, Request, Results, Verb,
     Waiver,
 };
 
-/// A rule says what is wrong better than a symptom does, unless this many rules have the symptom.
-const RULES_FOR_A_SYMPTOM: usize = 5;
-
 const STOPS_CLIENTS: &str = "Any client that sends such a request fails.";
 
 pub fn cause(group: &Group, results: &Results) -> Cause {
     let leading = &group.members[..group.leading];
-    let is_untested = group.members.iter().all(|red| red.check.outcome == Outcome::Blocked);
-    let symptom_says_more = is_untested
-        || matches!(&group.root, Root::Symptom(wrong) if wrong.is_specific())
-        || group.leading_rules() >= RULES_FOR_A_SYMPTOM
-        || matches!(group.root, Root::Symptom(Wrong::NoReply | Wrong::TooLarge | Wrong::Renamed));
-    let is_about_a_rule = match group.root {
-        Root::Rule(_) | Root::Symptom(_) => !symptom_says_more,
-        _ => false,
-    };
-    let example = example(if is_about_a_rule { &group.members } else { leading });
+    let telling = is_about_a_rule(group).then(|| example::most_telling(&group.members, results));
+    let example = telling.unwrap_or_else(|| example::smallest(leading));
     let check = example.map_or(leading[0].check, |red| red.check);
     let symptoms = Symptoms(leading.iter().filter_map(|red| red.symptom.as_ref()).collect());
 
@@ -58,7 +47,8 @@ pub fn cause(group: &Group, results: &Results) -> Cause {
             (symptoms.never_served(unserved), Some(STOPS_CLIENTS.into()), remedy)
         }
         Root::Symptom(_) | Root::Rule(_) => {
-            let symptom = example.and_then(|red| red.symptom.as_ref()).filter(|_| !is_about_a_rule);
+            let symptom =
+                example.and_then(|red| red.symptom.as_ref()).filter(|_| telling.is_none());
             match symptom.and_then(|symptom| symptoms.described_by(symptom)) {
                 Some(title) if group.root.is_outright() => {
                     (title, Some(STOPS_CLIENTS.into()), None)
@@ -71,28 +61,17 @@ pub fn cause(group: &Group, results: &Results) -> Cause {
     Cause { title, impact, remedy, example: example.map(|red| red.check.id.clone()) }
 }
 
-/// The shortest of the checks that were judged, in the topic that has the most of them.
-fn example<'a>(reds: &'a [Red<'a>]) -> Option<&'a Red<'a>> {
-    let is_untested = |red: &Red| red.check.outcome == Outcome::Blocked;
-    let mut rules = HashMap::<_, BTreeSet<_>>::new();
-    for red in reds.iter().filter(|red| !is_untested(red)) {
-        rules.entry(red.check.id.topic()).or_default().insert(red.check.id.rule());
+/// Whether the rule that was broken says what is wrong better than the symptom does.
+fn is_about_a_rule(group: &Group) -> bool {
+    let is_untested = group.members.iter().all(|red| red.check.outcome == Outcome::Blocked);
+    match &group.root {
+        _ if is_untested => false,
+        Root::Rule(_) | Root::Symptom(Wrong::Value(_)) => true,
+        Root::Symptom(Wrong::Refused(..) | Wrong::Event(_)) => group.leading_rules() < 5,
+        Root::Symptom(wrong) if wrong.is_specific() || group.root.is_outright() => false,
+        Root::Symptom(_) => example::has_a_main_topic(&group.members),
+        _ => false,
     }
-    reds.iter().filter(|red| red.check.was_started()).min_by_key(|red| {
-        let check = red.check;
-        let company = Reverse(rules.get(check.id.topic()).map(BTreeSet::len));
-        let is_a_detail = check.outcome != Outcome::Fail;
-        (
-            check.diagnosis.is_none(),
-            check.missed.is_none(),
-            is_untested(red),
-            // A guarantee states in general what the other rules show in one case.
-            red.guarantee().is_none(),
-            company,
-            is_a_detail,
-            red.length,
-        )
-    })
 }
 
 /// The first line of a check's message.
@@ -200,10 +179,13 @@ impl Symptoms<'_> {
                     due => format!("A watch gives {kind} where {due} is due."),
                 }
             }
-            Wrong::NoEvent(NoEvent::Silent) => {
-                "A watch stays silent where an event is due.".to_owned()
+            Wrong::NoEvent(how) => {
+                let does = if *how == NoEvent::Silent { "stays silent" } else { "ends" };
+                let nouns = listed(self.0.iter().map(|it| it.feature.noun.clone()), "or");
+                let due = listed(self.0.iter().filter_map(|it| it.due).map(String::from), "or");
+                let due = if due.is_empty() { "an event" } else { &due };
+                format!("A watch of {nouns} {does} where {due} is due{after}.")
             }
-            Wrong::NoEvent(_) => "A watch ends where an event is due.".to_owned(),
             Wrong::Absent(subject) => format!("The answer lacks `{subject}` {asked}."),
             Wrong::Value(_) => return None,
         })

@@ -8,7 +8,7 @@ use anyhow::Result;
 use indexmap::IndexSet;
 use toml_edit::{Array, ArrayOfTables, Decor, DocumentMut, Item, RawString, Table, Value, value};
 
-use super::range::Range;
+use crate::model::Range;
 use crate::system::usage::usage;
 
 const HEADING: &str = "\

@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::range::Range;
 use crate::model::Prefix;
+use crate::model::Range;
 use crate::system::input::fault;
 
 /// Some checks that are expected to go wrong, and why.
@@ -92,11 +92,11 @@ impl Entry {
         file.known.into_iter().map(entry).collect()
     }
 
-    /// Whether it covers whichever samples are given, and so perhaps some that a run did not have.
+    /// Whether it covers whichever samples or scenarios are given, and so perhaps some that a run did not have.
     pub fn is_about_any_sample(&self) -> bool {
         matches!(
             self.check.as_str(),
-            "sample" | "sample::objects" | "sample::definitions" | "@samples"
+            "scenario" | "sample" | "sample::objects" | "sample::definitions" | "@samples"
         )
     }
 

@@ -3,7 +3,6 @@
 
 mod edit;
 mod entry;
-mod range;
 #[cfg(test)]
 mod tests;
 mod update;

@@ -9,9 +9,9 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::edit::{Draft, New};
 use super::entry::Entry;
-use super::range::Range;
 use super::{Baseline, LIMIT, can_be_listed};
 use crate::harness::Unsent;
+use crate::model::Range;
 use crate::model::{CheckResult, Outcome, Results};
 use crate::report::wrong_answer;
 use crate::run::Catalogue;

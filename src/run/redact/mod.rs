@@ -36,10 +36,15 @@ impl Redactor {
         if let Some(scope) = &scope {
             parts.received.iter_mut().for_each(|value| withhold_other_checks(value, scope));
         }
-        let ours = parts.sent.iter().map(|it| &**it);
+        let authored = check.authored.as_deref();
+        let ours = parts.sent.iter().map(|it| &**it).chain(authored.map(|it| &it.values));
         let ours = private::SentValues::new(ours, parts.words.iter().map(|it| it.as_str()));
         let added = Private::added(parts.received.iter().map(|it| &**it), &ours, sample);
-        let written = sample.map(|kind| self.written_in(kind)).unwrap_or_default();
+        let written = match (sample, authored) {
+            (Some(kind), _) => self.written_in(kind),
+            (_, Some(authored)) => Arc::new(Private::in_secrets(&authored.secrets)),
+            _ => Arc::default(),
+        };
         let filter = SecretFilter { added: &added, written: &written };
 
         parts.sent.into_iter().chain(parts.received).for_each(|it| filter.hide("", it));

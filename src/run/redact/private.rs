@@ -69,6 +69,13 @@ impl Private {
         Self { odd_keys, ..Self::new(found, &words) }
     }
 
+    pub fn in_secrets(secrets: &[Value]) -> Self {
+        let mut found = Found::new();
+        let is_data = |field: &Field| matches!(field.key, "data" | "stringData");
+        secrets.iter().for_each(|secret| gather(secret, &mut found, is_data));
+        Self::new(found, &BTreeSet::new())
+    }
+
     /// The values that the server put in fields where secrets are kept, except those that the check
     /// sent itself.
     pub fn added<'a>(

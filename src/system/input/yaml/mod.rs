@@ -5,6 +5,7 @@
 mod budget;
 mod events;
 mod json;
+mod lines;
 mod scalar;
 mod tree;
 
@@ -15,6 +16,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 pub use self::budget::{SizeBudget, Weight};
+pub use self::lines::Lines;
 use self::tree::Builder;
 use super::{fault, line_at};
 

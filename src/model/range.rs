@@ -1,17 +1,18 @@
-//! The releases that an entry of a baseline is for.
+//! The releases that a check, a step or an entry of a baseline is for.
 
 use std::fmt;
 use std::str::FromStr;
 
 use semver::Version;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use crate::model::{minor_of, parse_release};
+use super::{minor_of, parse_release};
 
 const FIRST: Version = Version::new(0, 0, 0);
 const NEVER: Version = Version::new(u64::MAX, 0, 0);
 
 /// Stretches of releases, in order and apart. Each includes its start and not its end.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Range(Vec<(Version, Version)>);
 
 impl Range {

@@ -1,0 +1,46 @@
+//! How far the objects of a kind can reach beyond their scenario.
+
+use super::Script;
+use super::format::Subject;
+use crate::harness::sample::is_never_copied;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Nothing outside the scenario's namespace, or its copy of a CRD, is affected.
+    Nowhere,
+    /// It may start a Pod, claim a volume or take an address.
+    Workloads,
+    /// It may become a default, or part of a role, for every namespace.
+    OtherChecks,
+    /// No scenario may write it.
+    WholeCluster,
+    /// The cluster's own CRD or aggregated API has it, and an operator may act on it.
+    Operators,
+}
+
+impl Script {
+    pub(super) fn reach(&self, subject: &Subject) -> Reach {
+        match (subject.group, subject.kind) {
+            _ if self.crd_of(subject).is_some() => Reach::Nowhere,
+            ("apiextensions.k8s.io", _) => Reach::WholeCluster,
+            (group, kind) if is_never_copied(group, kind) => Reach::WholeCluster,
+            ("", "ConfigMap" | "Event" | "LimitRange" | "PodTemplate" | "ResourceQuota")
+            | ("", "Secret" | "ServiceAccount")
+            | ("apps", "ControllerRevision")
+            | ("autoscaling" | "coordination.k8s.io" | "events.k8s.io" | "policy", _)
+            | ("networking.k8s.io", "NetworkPolicy")
+            | ("rbac.authorization.k8s.io", "Role" | "RoleBinding") => Reach::Nowhere,
+            ("networking.k8s.io", "IngressClass")
+            | ("node.k8s.io" | "rbac.authorization.k8s.io" | "scheduling.k8s.io", _)
+            | ("storage.k8s.io", _) => Reach::OtherChecks,
+            (group, _) if !group.contains('.') || group.ends_with(".k8s.io") => Reach::Workloads,
+            _ => Reach::Operators,
+        }
+    }
+
+    /// Whether it writes an object that reaches that far.
+    pub(super) fn reaches(&self, reach: Reach) -> bool {
+        let mut requests = self.scenario.requests();
+        requests.any(|(_, _, action, it)| action.writes_the_object() && self.reach(&it) == reach)
+    }
+}

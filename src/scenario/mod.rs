@@ -1,0 +1,70 @@
+//! `--scenario`: the user's own experiments, as checks. `docs/scenarios.md` has the format.
+
+mod check;
+mod format;
+mod kinds;
+mod play;
+mod read;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use self::format::{Scenario, Subject};
+use crate::harness::Check;
+use crate::harness::sample::SampleCrd;
+
+/// A check for each scenario in some files and folders.
+pub fn checks(paths: &[PathBuf]) -> Result<Vec<Check>> {
+    check::all(read::all(paths)?)
+}
+
+/// A scenario, with the CRDs that it names.
+struct Script {
+    scenario: Scenario,
+    /// Those of its objects.
+    crds: Vec<Arc<Definition>>,
+    /// What each `crd` step installs, by its place among the steps.
+    changes: BTreeMap<usize, Arc<Definition>>,
+    source: Source,
+}
+
+/// A CRD of the user's.
+struct Definition {
+    crd: SampleCrd,
+    /// The same for any two that are alike, so that scenarios in several files share a copy.
+    fingerprint: String,
+}
+
+/// Where a scenario was written.
+struct Source {
+    file: PathBuf,
+    line: usize,
+    text: String,
+    /// For each step, its line and that of each key in its `expect`.
+    steps: Vec<(usize, BTreeMap<String, usize>)>,
+}
+
+impl Script {
+    fn crd_of(&self, subject: &Subject) -> Option<&Arc<Definition>> {
+        self.crds.iter().find(|it| it.defines(subject))
+    }
+}
+
+impl Definition {
+    fn defines(&self, subject: &Subject) -> bool {
+        self.crd.resource.group == subject.group && self.crd.resource.kind == subject.kind
+    }
+}
+
+impl Source {
+    /// The line of a step, or of one of its expectations.
+    fn line_of(&self, step: usize, expectation: &str) -> usize {
+        let of_step = self.steps.get(step);
+        of_step.map_or(self.line, |(line, keys)| *keys.get(expectation).unwrap_or(line))
+    }
+}
