@@ -87,13 +87,15 @@ impl Plan<'_> {
     fn samples(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut lines = BTreeSet::new();
         for check in &self.preview.admitted {
+            let live = check.authored.iter().flat_map(|it| &it.live_kinds);
+            lines.extend(live.map(|(group, kind)| format!("    {group}: {kind}")));
             let Some(kind) = check.sample_kind() else { continue };
             let group = if kind.group.is_empty() { "core" } else { kind.group.as_str() };
             let note = if kind.crd().is_some() { ", in a copy of its CRD" } else { "" };
             lines.insert(format!("    {group}: {}{note}", kind.kind));
         }
         if !lines.is_empty() {
-            writeln!(f, "  from the samples:")?;
+            writeln!(f, "  from the samples and scenarios:")?;
         }
         lines.iter().try_for_each(|line| writeln!(f, "{line}"))
     }

@@ -1,6 +1,7 @@
 //! What a check is: a rule, the experiment that tests it, and what the experiment needs.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use semver::Version;
@@ -29,8 +30,8 @@ pub struct Authored {
     pub values: Value,
     /// The parts of that whose `data` they may not.
     pub secrets: Vec<Value>,
-    /// Whether it writes a kind that one of the cluster's operators or webhooks may be there for.
-    pub wakes_operators: bool,
+    /// The group and kind of what it writes that the cluster's operators or webhooks may act on.
+    pub live_kinds: BTreeSet<(String, String)>,
 }
 
 /// One rule, and how to test it.
@@ -263,7 +264,7 @@ impl Check {
 
     /// Whether the user wrote it to see what the cluster's own operators and webhooks do.
     pub fn wakes_operators(&self) -> bool {
-        self.authored.as_ref().is_some_and(|it| it.wakes_operators)
+        self.authored.as_ref().is_some_and(|it| !it.live_kinds.is_empty())
     }
 
     pub(super) fn terms(&self) -> Terms {

@@ -87,8 +87,11 @@ fn needs(script: &Script) -> BTreeSet<Capability> {
 }
 
 fn authored(script: &Script) -> Authored {
-    let mut secrets = Vec::new();
+    let (mut secrets, mut live_kinds) = (Vec::new(), BTreeSet::new());
     for (_, step, action, subject) in script.scenario.requests() {
+        if action.writes_the_object() && script.reach(&subject) == Reach::Operators {
+            live_kinds.insert((subject.group.to_owned(), subject.kind.to_owned()));
+        }
         if (subject.group, subject.kind) != ("", "Secret") {
             continue;
         }
@@ -97,6 +100,5 @@ fn authored(script: &Script) -> Authored {
             secrets.extend(operations.iter().map(|operation| json!({"data": operation["value"]})));
         }
     }
-    let wakes_operators = script.reaches(Reach::Operators);
-    Authored { values: json!(script.scenario.steps), secrets, wakes_operators }
+    Authored { values: json!(script.scenario.steps), secrets, live_kinds }
 }

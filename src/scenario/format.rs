@@ -171,9 +171,9 @@ pub struct Expect {
     pub equals: Option<Fields>,
     /// A part of the reply. A list needs each of these items, and `null` stands for no value.
     pub has: Option<Fields>,
-    /// Paths that have a value.
+    /// Paths that are there.
     pub present: Option<Vec<String>>,
-    /// Paths that have none.
+    /// Paths that are not.
     pub absent: Option<Vec<String>>,
     /// For each path, all the field managers that own it.
     pub owners: Option<BTreeMap<String, Vec<String>>>,

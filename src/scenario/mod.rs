@@ -50,6 +50,12 @@ struct Source {
 }
 
 impl Script {
+    /// The CRD to install in the place of the file's, if the first step is only there to say so.
+    fn first_crd(&self) -> Option<&Arc<Definition>> {
+        let first = self.scenario.steps.first().filter(|_| self.scenario.steps.len() > 1)?;
+        self.changes.get(&0).filter(|_| first.expect.is_none() && first.kubernetes.is_none())
+    }
+
     fn crd_of(&self, subject: &Subject) -> Option<&Arc<Definition>> {
         self.crds.iter().find(|it| it.defines(subject))
     }

@@ -18,7 +18,8 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed = typed.to_lowercase();
     // Someone who leaves out the start of an id is nearer to it than edit distance says.
     candidates.into_iter().min_by_key(|candidate| {
-        (!candidate.ends_with(&typed), strsim::damerau_levenshtein(&typed, candidate))
+        let candidate = candidate.to_lowercase();
+        (!candidate.ends_with(&typed), strsim::damerau_levenshtein(&typed, &candidate))
     })
 }
 

@@ -39,6 +39,7 @@ mod safety;
 mod sample_copies;
 mod sample_verdicts;
 mod samples;
+mod scenarios;
 mod secrets;
 mod selection;
 mod selftest;

@@ -6,7 +6,7 @@ mod fate;
 mod packed;
 mod read;
 #[cfg(test)]
-mod schema;
+pub mod schema;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

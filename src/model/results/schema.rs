@@ -33,12 +33,16 @@ describe! {
 
 #[test]
 fn the_published_schema_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/results.schema.json");
     let schema = SchemaSettings::draft2020_12().into_generator().into_root_schema_for::<Results>();
-    let current = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+    assert_is_published("results.schema.json", &schema);
+}
+
+pub fn assert_is_published(name: &str, schema: &Schema) {
+    let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));
+    let current = serde_json::to_string_pretty(schema).expect("it is JSON") + "\n";
     if env::var_os("UPDATE_SCHEMA").is_some() {
-        fs::write(path, &current).unwrap();
+        fs::write(&path, &current).expect("docs/ can be written");
     }
-    let published = fs::read_to_string(path).unwrap();
-    assert!(published == current, "run `UPDATE_SCHEMA=1 cargo test --lib schema`");
+    let is_current = fs::read_to_string(path).is_ok_and(|published| published == current);
+    assert!(is_current, "run `UPDATE_SCHEMA=1 cargo test --lib schema`");
 }

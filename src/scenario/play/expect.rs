@@ -6,7 +6,7 @@ use super::owners::owners;
 use super::{Player, Turn};
 use crate::harness::api::Reply;
 use crate::harness::{Seen, Stop, Verdict};
-use crate::model::pattern::{absent, any_order, including, present, within};
+use crate::model::pattern::{absent, any_order, including, within};
 use crate::scenario::format::{Expect, Fields, Subject};
 
 const NOT_DECODED: &str = "Looks into a value that is stored in Protobuf, of which kubesem reads \
@@ -45,7 +45,10 @@ impl<'a> Player<'a> {
             expect_part(reply, "that part of the reply", self.resolved(part)?)?;
         }
         at("present");
-        expect.present.iter().flatten().try_for_each(|path| reply.expect(path, present()))?;
+        for path in expect.present.iter().flatten() {
+            let is_there = |body: &Value| body.pointer(path).is_some();
+            reply.derive(&format!("whether {path} is there"), is_there).is(true)?;
+        }
         at("absent");
         expect.absent.iter().flatten().try_for_each(|path| reply.expect(path, absent()))?;
         at("owners");

@@ -55,7 +55,9 @@ pub async fn play(cx: Context, script: Arc<Script>) -> Verdict {
 fn turns_on<'a>(cx: &Context, script: &'a Script) -> Verdict<Vec<Turn<'a>>> {
     let skip = |why: &str| Stop::from(Unsent::OutOfBounds(SkipReason::Version, why.to_owned()));
     let mut turns = Vec::new();
-    for (place, step, action, subject) in script.scenario.requests() {
+    for (place, step, action, subject) in
+        script.scenario.requests().skip(script.first_crd().iter().len())
+    {
         match (&step.kubernetes, cx.target.release.as_ref()) {
             (Some(_), None) => return Err(skip(Unsent::UNKNOWN_RELEASE)),
             (Some(range), release) if !range.contains(release) => {}

@@ -5,6 +5,7 @@
 //! a scenario sees only the names that it gave.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,9 +13,9 @@ use serde_json::Value;
 use crate::harness::api::{Call, WatchReply};
 use crate::harness::{Context, Stop, Verdict};
 use crate::model::{CHECK_LABEL, Manifest, RUN_LABEL, Ref, Resource};
-use crate::scenario::Script;
 use crate::scenario::format::Subject;
 use crate::scenario::kinds::Reach;
+use crate::scenario::{Definition, Script};
 
 const WORKLOADS: &str = "Writes a kind that could start a Pod, claim a volume or take an address. \
     Run it on a cluster that kubesem boots.";
@@ -48,7 +49,10 @@ impl<'a> Stage<'a> {
         }
         let mut copies = Vec::new();
         for definition in &script.crds {
-            let changes = script.changes.values().any(|it| it.crd.name == definition.crd.name);
+            let is_it = |other: &&Arc<Definition>| other.crd.name == definition.crd.name;
+            let first = script.first_crd().filter(is_it);
+            let changes = script.changes.values().filter(is_it).count() > first.iter().len();
+            let definition = first.unwrap_or(definition);
             let copy = cx.borrow_copy(&definition.crd, &definition.fingerprint, changes).await?;
             copies.push((definition, copy));
         }

@@ -248,6 +248,9 @@ fn validate_expect(expect: &Expect, step: &Step, action: Action) -> Result<(), F
     let present = expect.present.iter().flatten().map(|path| ("/present", path));
     let absent = expect.absent.iter().flatten().map(|path| ("/absent", path));
     owned.chain(present).chain(absent).try_for_each(|(at, path)| {
+        ensure(!path.split('/').any(|key| key == "*"), at, || {
+            "a path names one value; for any item of a list, use `has`".into()
+        })?;
         ensure(path.starts_with('/'), at, || {
             let pointer = path.trim_start_matches('.').replace(['.', '['], "/").replace(']', "");
             format!("a path is a JSON pointer; did you mean `/{pointer:.200}`?")

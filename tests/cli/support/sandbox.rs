@@ -118,7 +118,8 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_is_kept_secret(&self, secret: &str, run: &Finished) {
         run.never_says(secret);
-        for report in self.entries("reports/latest") {
+        let reports = [self.entries("reports/latest"), self.entries("reports/latest/report")];
+        for report in reports.concat().into_iter().filter(|it| it.is_file()) {
             let content = fs::read_to_string(&report).unwrap();
             assert!(!content.contains(secret), "{} holds `{secret}`", report.display());
         }
