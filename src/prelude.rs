@@ -15,7 +15,7 @@ pub use crate::harness::fixtures::workloads::*;
 pub use crate::harness::fixtures::*;
 pub use crate::harness::node::Image;
 pub use crate::harness::sample::{
-    Fate, Offer, SampleCrd, SampleKind, SampleObject, segment, unused,
+    Fate, Offer, SampleCrd, SampleKind, SampleObject, UniqueNames, segment,
 };
 pub use crate::harness::storage::storage_version_hash;
 pub use crate::harness::webhook::{
@@ -32,7 +32,7 @@ pub use crate::model::pattern::*;
 pub use crate::model::resources::*;
 pub use crate::model::subject::TIME_UNTIL_DUE;
 pub use crate::model::{
-    Basis, CheckId, FATE, Header, Manifest, Outcome, Outline, ProxyFault, Ref, Releases,
+    Basis, CheckId, Header, Manifest, Outcome, Outline, ProxyFault, Ref, Releases,
 };
 pub use crate::sweep::finalizers::BARE_HOLD;
 pub use crate::target::Profile;

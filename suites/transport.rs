@@ -145,10 +145,12 @@ async fn large_body_reaches_the_server(cx: Context) -> Verdict {
 async fn upgrade_reaches_the_server(cx: Context) -> Verdict {
     let reply = watch_for(&cx, 1).upgraded_to_websocket().await?;
 
+    let status = reply.status();
     if reply.code() == 200 {
-        cx.diagnose(ProxyFault::DroppedUpgrade);
+        let is_a_list = reply.expect_open()?.next().await.at("/kind") == "ConfigMapList";
+        cx.diagnose(if is_a_list { ProxyFault::DroppedQuery } else { ProxyFault::DroppedUpgrade });
     }
-    reply.status().is(101)
+    status.is(101)
 }
 
 async fn given_first_event(cx: &Context, watch: Call<'_, WatchReply>) -> Verdict<Watch> {

@@ -77,6 +77,9 @@ pub struct SampleFlag {
     /// A file or folder of your own objects and CRDs, which @samples selects; may be repeated
     #[arg(long, value_name = "PATH")]
     sample: Vec<PathBuf>,
+    /// Like --sample, for objects that the server must refuse
+    #[arg(long, value_name = "PATH")]
+    refused_sample: Vec<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -96,7 +99,7 @@ impl ScenarioFlag {
 
 impl SampleFlag {
     pub fn read(&self) -> Result<Samples> {
-        Samples::read(&self.sample)
+        Samples::read(&self.sample, &self.refused_sample)
     }
 }
 
@@ -113,7 +116,8 @@ impl Arguments {
             (None, _) => latest.to_owned(),
         };
         let inputs = self.rerun_failed.iter().chain(&self.baseline).chain(&self.samples.sample);
-        outputs(&folder).set_aside(inputs.chain(&self.scenarios.scenario))?;
+        let inputs = inputs.chain(&self.samples.refused_sample).chain(&self.scenarios.scenario);
+        outputs(&folder).set_aside(inputs)?;
         Ok(folder)
     }
 

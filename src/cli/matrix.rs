@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::new_cluster::NewCluster;
 use super::out::Outputs;
-use super::summary::Summary;
+use super::summary::{Summary, shortened};
 use super::{Exit, Suites, interrupt, job, new_cluster, out, print, progress, report_error};
 use crate::model::Results;
 use crate::report;
@@ -20,6 +20,8 @@ use crate::target::releases::{self, Wanted};
 const CPUS_PER_CLUSTER: usize = 2;
 /// More would take more memory than many machines with that many processors have to spare.
 const MOST_CLUSTERS: usize = 6;
+/// On the console. Those that work on all come last.
+const MOST_VERDICTS: usize = 100;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -85,6 +87,10 @@ pub async fn run(mut arguments: Arguments, suites: &Suites) -> Result<Exit> {
         releases.len(),
         page.display()
     ))?;
+    let verdicts = report::file_verdicts(&runs, &not_run);
+    for line in shortened(verdicts, MOST_VERDICTS, " files, which matrix.html names") {
+        print(&format!("{line}\n"))?;
+    }
     updated?;
     Ok(if interrupted.is_cancelled() { Exit::Interrupted } else { exit })
 }

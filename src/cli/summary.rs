@@ -48,6 +48,10 @@ impl fmt::Display for Summary<'_> {
         }
         list(f, red.apply_to("stale baseline:"), &results.stale_entries, MOST_ITEMS)?;
         list(f, red.apply_to("against --require:"), strictness.unmet(results), MOST_ITEMS)?;
+        let of_files = results.checks.iter().filter(|check| check.fate().is_some());
+        let warnings =
+            of_files.flat_map(|it| it.warnings().map(|text| format!("{}: {text}", it.id)));
+        list(f, style("warning:").yellow(), warnings, MOST_ITEMS)?;
         list(f, style("note:").cyan(), &results.notices, MOST_ITEMS)?;
         if !results.target.verified {
             let note = "kubesem has not been verified on this release. A failure may be a check that is out of date.";

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use semver::Version;
@@ -42,6 +43,8 @@ pub struct Check {
     pub statement: String,
     /// What else a reader should know, in paragraphs.
     pub notes: Option<String>,
+    /// The file of the user's that it was made from.
+    pub file: Option<String>,
     /// The link to what promises the rule, or its place in a file. An observed rule has none.
     pub source: Option<Cow<'static, str>>,
     /// The first release of which the source promises the rule, if not all.
@@ -82,6 +85,7 @@ impl Draft {
             id,
             statement,
             notes: None,
+            file: None,
             source: None,
             promised_from: None,
             predates_the_promise: false,
@@ -279,6 +283,11 @@ impl Check {
     /// Replaces what the doc comment says after the statement.
     pub fn noting(self, notes: String) -> Self {
         Self { notes: Some(notes), ..self }
+    }
+
+    /// Counts the check towards the verdict that `matrix` gives on a file of the user's.
+    pub fn of_file(self, file: &Path) -> Self {
+        Self { file: Some(file.display().to_string()), ..self }
     }
 
     /// An observed rule whose experiment does nothing.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use futures::future::BoxFuture;
 
+use super::sample::Absence;
 use crate::model::{ApiPart, Expectation, Feature, SkipReason};
 use crate::wire::{ClientFailure, CredentialsLapsed};
 
@@ -44,6 +45,8 @@ pub enum Unsent {
     Hopeless(Feature),
     /// It needs a watch, and a probe has found those to be buffered.
     Buffered,
+    /// It is for a kind of the user's that the server does not have.
+    Unserved(Box<Absence>),
     /// The run has used up its budget for waiting in vain.
     OutOfTime,
 }
@@ -62,6 +65,7 @@ impl fmt::Display for Unsent {
                 "The rule was not tested, because earlier requests to {feature} came to nothing."
             ),
             Self::Buffered => f.write_str("The rule was not tested, because watches are buffered."),
+            Self::Unserved(absence) => absence.fmt(f),
             Self::OutOfTime => f.write_str(
                 "So many checks waited in vain for the server that these were given up on. \
                  Give `--slow` to wait for them all.",

@@ -35,7 +35,7 @@ pub use self::range::Range;
 pub use self::release::{Releases, minor_of, parse_release, parse_server_release};
 pub use self::resources::Resource;
 pub use self::results::{
-    Basis, Cause, CheckResult, Evidence, FATE, Known, Listed, Outcome, Provider, Results,
+    Basis, Cause, CheckResult, Evidence, FATE, Known, Listed, Outcome, Provider, REASON, Results,
     SCHEMA_VERSION, SampleFate, SkipReason, StaleEntry, TargetInfo, WARNINGS, tally,
 };
 pub use self::route::{Feature, Operation, PatchFormat, Route, Verb};

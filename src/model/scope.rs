@@ -33,13 +33,14 @@ pub struct Scope {
 impl Scope {
     /// The scope of the check that has the place `number` in `run`, with a new namespace.
     pub fn new(run: &str, number: usize) -> Self {
-        // Padded, so that no prefix is the start of another.
-        let prefix = format!("kubesem-{run}-{number:04}");
+        // No prefix is the start of another: the first digit tells how many there are.
+        let digits = if number < 9000 { format!("{number:04}") } else { format!("9{number:06}") };
+        let prefix = format!("kubesem-{run}-{digits}");
         Self {
             run: run.to_owned(),
             namespace: prefix.clone(),
             prefix,
-            group: format!("{run}-{number:04}.{DOMAIN}"),
+            group: format!("{run}-{digits}.{DOMAIN}"),
         }
     }
 
@@ -62,5 +63,17 @@ impl Scope {
     pub fn is_of_another_check(&self, name: &str) -> bool {
         let after_run = name.strip_prefix("kubesem-").and_then(|it| it.strip_prefix(&self.run));
         after_run.is_some() && !name.starts_with(&self.prefix) && !self.has_borrowed(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_prefix_starts_another() {
+        let mut prefixes = Vec::from_iter((0..200_000).map(|it| Scope::new("run", it).prefix));
+        prefixes.sort();
+        assert!(prefixes.is_sorted_by(|a, b| !b.starts_with(a.as_str())));
     }
 }

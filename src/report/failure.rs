@@ -26,13 +26,24 @@ pub fn explain_briefly(check: &CheckResult, room: usize) -> Vec<String> {
         return cut(check.message.iter().flat_map(|it| it.lines()).map(String::from).collect());
     };
     let waited = missed.waited_ms.map(|waited| format!(", still after {}", seconds(waited)));
-    let mut lines =
-        vec![format!("@@ {}{} (- expected, + actual)", missed.subject, waited.unwrap_or_default())];
+    let reason = check.reason().map(|it| format!("Reason: {}", brief(it, BODY_WIDTH)));
+    let mut lines = Vec::from_iter(reason);
+    lines.push(format!(
+        "@@ {}{} (- expected, + actual)",
+        missed.subject,
+        waited.unwrap_or_default()
+    ));
     // A file may have come from anywhere, and a diff takes quadratic time.
     lines.extend(cut(diff(&missed.clone().abridged())));
     lines.push(String::new());
     lines.extend(cut(quote(&check.evidence.steps(), missed.about)));
     lines
+}
+
+/// A server's words on one line of at most `width` columns.
+pub fn brief(text: &str, width: usize) -> String {
+    let words = Vec::from_iter(text.split_whitespace()).join(" ");
+    console::truncate_str(&words, width, "…").into_owned()
 }
 
 fn cut(lines: Vec<String>, most: usize) -> Vec<String> {

@@ -3,15 +3,19 @@
 use indexmap::IndexSet;
 
 use super::compare::{self, Comparison, Impact, Row, Rule, Upgrade};
+use super::failure::brief;
 use crate::model::{CheckResult, Known, Outcome, Results};
-use crate::system::words::counted;
+use crate::system::words::{counted, first_few};
+
+/// The most of a reason or a warning that a table shows.
+const WIDEST_REMARK: usize = 300;
 
 /// Several runs, from the oldest release to the newest.
 pub struct Matrix<'a> {
     pub comparison: Comparison<'a>,
     pub rows: Vec<Row>,
     runs: &'a [Results],
-    not_run: &'a [(String, String)],
+    pub(super) not_run: &'a [(String, String)],
 }
 
 impl<'a> Matrix<'a> {
@@ -71,7 +75,7 @@ impl<'a> Matrix<'a> {
         let fate = |check: &Option<&CheckResult>| {
             let Some(check) = check else { return ("–".to_owned(), false) };
             let is_unexpected = !matches!(check.outcome, Outcome::Pass | Outcome::Skipped);
-            (check.fate().map_or_else(|| check.outcome.to_string(), String::from), is_unexpected)
+            (answer(check), is_unexpected)
         };
         let rules = self.comparison.rules.iter().filter(|rule| rule.id.suite() == "sample");
         rules.map(|rule| (rule, rule.results.iter().map(fate).collect())).collect()
@@ -121,4 +125,15 @@ impl<'a> Matrix<'a> {
         let runs = self.runs.iter().filter_map(|run| Some((run, run.sections.get(prefix)?)));
         runs.max_by_key(|(run, _)| run.target.release()).map(|(_, text)| text.as_str())
     }
+}
+
+/// What became of a sample, with the server's reason for a refusal, and its warnings.
+fn answer(check: &CheckResult) -> String {
+    let fate = check.fate().map_or_else(|| check.outcome.to_string(), String::from);
+    let reason = check.reason().filter(|reason| !reason.contains(&fate));
+    let reason = reason.map(|it| brief(it, WIDEST_REMARK));
+    // The fate has named the fields that were dropped.
+    let warnings = check.warnings().filter(|it| !it.starts_with("unknown field "));
+    let warnings = warnings.map(|it| format!("Warning: {}", brief(it, WIDEST_REMARK)));
+    first_few([fate].into_iter().chain(reason).chain(warnings), " · ")
 }

@@ -18,6 +18,7 @@ mod rounds;
 pub mod selftest;
 mod stress;
 mod transcript;
+mod verdicts;
 mod wrong_answer;
 
 use std::fmt::Display;
@@ -83,6 +84,15 @@ pub fn write_matrix(
     write_page(&as_markdown, markdown::MatrixPage { matrix: &matrix, has_neighbours: false })?;
     files::write_with(&as_html, |file| html::matrix(&matrix, file))?;
     Ok(as_markdown)
+}
+
+/// A line for each file of the user's, such as `crd.yaml: works from 1.32`.
+pub fn file_verdicts(runs: &[Results], not_run: &[(String, String)]) -> Vec<String> {
+    if runs.iter().flat_map(|run| &run.checks).all(|check| check.file.is_none()) {
+        return Vec::new();
+    }
+    let verdicts = Matrix::new(runs, not_run).file_verdicts();
+    verdicts.iter().map(|it| format!("{}: {}", it.file, it.verdict)).collect()
 }
 
 /// Writes the pages that are committed, which are the same for any runs of the same releases.

@@ -96,7 +96,7 @@ pub async fn execute(
                 | Err(Stop::Missed(_)
                     | Stop::Blocked { .. }
                     | Stop::NotApplicable(_)
-                    | Stop::Unsent(Unsent::Hopeless(_) | Unsent::Buffered))
+                    | Stop::Unsent(Unsent::Hopeless(_) | Unsent::Buffered | Unsent::Unserved(_)))
         )
     );
     if ran_its_course && leftovers.is_empty() {

@@ -263,6 +263,7 @@ fn blank_result(check: &Check, outcome: Outcome) -> CheckResult {
         basis: check.basis(),
         statement: check.statement.clone(),
         notes: check.notes.clone(),
+        file: check.file.clone(),
         source: check.source.as_deref().map(String::from),
         duration_ms: 0,
         message: None,

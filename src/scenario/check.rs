@@ -62,7 +62,7 @@ fn check(id: CheckId, place: String, script: Arc<Script>) -> Check {
     let experiment: Experiment = Arc::new(move |cx| Box::pin(play::play(cx, Arc::clone(&played))));
     let draft = Draft::new(id, format!("{}.", name.trim_end_matches('.')), experiment);
     let draft = draft.explained(Some(format!("It is at {place}.")), code);
-    let mut check = draft.documented(place).needs(needs(&script));
+    let mut check = draft.documented(place).needs(needs(&script)).of_file(&source.file);
     check.releases.clone_from(&scenario.kubernetes);
     check.disruptive = script.reaches(Reach::OtherChecks);
     check.authored = Some(Arc::new(authored));

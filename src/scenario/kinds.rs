@@ -2,7 +2,7 @@
 
 use super::Script;
 use super::format::Subject;
-use crate::harness::sample::is_never_copied;
+use crate::harness::sample::{is_never_copied, is_of_kubernetes};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -33,7 +33,7 @@ impl Script {
             ("networking.k8s.io", "IngressClass")
             | ("node.k8s.io" | "rbac.authorization.k8s.io" | "scheduling.k8s.io", _)
             | ("storage.k8s.io", _) => Reach::OtherChecks,
-            (group, _) if !group.contains('.') || group.ends_with(".k8s.io") => Reach::Workloads,
+            (group, _) if is_of_kubernetes(group) => Reach::Workloads,
             _ => Reach::Operators,
         }
     }

@@ -36,6 +36,7 @@ async fn by_update(cx: Context) -> Verdict {
 /// A JSON patch that removes the last finalizer removes a terminating object.
 async fn by_json_patch(cx: Context) -> Verdict {
     let kind = cx.kind().await?;
+    cx.relies_on_a_plain_delete()?;
     let removal = json!([{"op": "remove", "path": "/metadata/finalizers/0"}]);
     let live = cx.given(kind.sample("live").with(FINALIZERS, [HOLD])).await?;
     rehearse(&cx, cx.json_patch(&live, removal.clone())).await?;

@@ -26,7 +26,9 @@ async fn expect_no_ops<const N: usize>(
     writes: [Call<'_>; N],
 ) -> Verdict {
     for write in writes {
-        write.await?.expect_object(object)?;
+        let after = write.await?.expect_ok()?;
+        cx.explain_a_needless_write(object, &after);
+        after.is(object.json())?;
     }
 
     cx.note("If the next event is for a change that is made now, those writes gave none.");
@@ -59,7 +61,7 @@ async fn apply_that_changes_nothing(cx: Context) -> Verdict {
     let kind = cx.kind().await?;
     kind.given("a").await?;
     let apply = || cx.apply(kind.manifest(&kind.name("a")).with(MARK, "1")).by("author");
-    let object = cx.set_up("apply a label", async { apply().await?.expect_success() }).await?;
+    let object = apply().await?.expect_success()?;
 
     expect_no_ops(&cx, &object, [apply()]).await
 }

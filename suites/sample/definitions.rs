@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{expect_fate, observe, statement};
+use super::{judge, statement};
 use crate::prelude::*;
 
 pub fn check(crd: &SampleCrd, rule: &str) -> Check {
@@ -11,14 +11,13 @@ pub fn check(crd: &SampleCrd, rule: &str) -> Check {
     let draft = check!(meets_its_fate, Arc::new(crd.clone())).row(rule, &statement);
     let source =
         if crd.expected == Fate::Refused { sources::CRD_SPEC } else { sources::CRD_CREATION };
-    draft.documented(source).noting(format!("It is at {}.", crd.place))
+    draft.documented(source).noting(format!("It is at {}.", crd.place)).of_file(crd.place.file())
 }
 
 /// A CRD is accepted and established, unless it is marked as one that must be refused.
 async fn meets_its_fate(cx: Context, crd: Arc<SampleCrd>) -> Verdict {
     let offer = cx.offer_definition(&crd).await?;
-    observe(&cx, &crd, &offer.fate());
-    expect_fate(&offer, crd.expected)?;
+    judge(&cx, &offer, &crd)?;
     if crd.expected == Fate::Refused {
         return Ok(());
     }
@@ -31,7 +30,8 @@ async fn meets_its_fate(cx: Context, crd: Arc<SampleCrd>) -> Verdict {
     }
     let created = cx.post(crd.to_install(cx.group())).await?;
     let copy = created.expect_success().inspect_err(|_| {
-        observe(&cx, &crd, &format!("refused ({})", created.code()));
+        cx.observe_fate(&crd, &format!("refused ({})", created.code()));
+        cx.give_reason(&created.text("/message"));
     })?;
 
     // Only `Established` is promised. `NamesAccepted` tells early that it will never come, and why.
@@ -42,14 +42,14 @@ async fn meets_its_fate(cx: Context, crd: Arc<SampleCrd>) -> Verdict {
     let established = async {
         let named = cx.expect_soon(&copy, is_named).await?;
         if says(&named, "NamesAccepted", "False") {
-            observe(&cx, &crd, &format!("accepted, but never established: {}", clash(&named)));
+            cx.observe_fate(&crd, &format!("accepted, but never established: {}", clash(&named)));
             return named.expect("/status/conditions", has("Established"));
         }
         let is_established = |it: &Object| it.expect("/status/conditions", has("Established"));
         cx.expect_soon(&copy, is_established).await.map(drop)
     };
-    observe(&cx, &crd, "accepted, but never established");
-    established.await.inspect(|()| observe(&cx, &crd, &offer.fate()))
+    cx.observe_fate(&crd, "accepted, but never established");
+    established.await.inspect(|()| cx.observe_fate(&crd, &offer.fate()))
 }
 
 fn says(crd: &Object, condition: &str, status: &str) -> bool {

@@ -110,7 +110,7 @@ async fn no_ops_write_nothing(cx: Context) -> Verdict {
         ),
         cx.apply(kind.sample("a")).by("author"),
     ] {
-        write.await?.expect_ok()?;
+        cx.explain_a_needless_write(object, &write.await?.expect_ok()?);
         subject.expect_untouched(&cx).await?;
     }
 

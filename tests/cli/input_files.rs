@@ -158,7 +158,7 @@ fn tiny_maps_are_refused_before_they_fill_the_memory() {
     for text in [format!("[{maps}0]"), maps.replace(',', "\n"), format!("# YAML\n[{maps}0]")] {
         sandbox.write("f", &text);
         let run = sandbox.command("sh").args(["-c", list, KUBESEM]).exits(2);
-        run.stderr_has("beyond the limit of 500000 values");
+        run.stderr_has("beyond the limit of 1000000 values");
     }
 }
 
@@ -179,12 +179,21 @@ fn samples_are_limited_one_by_one_and_together() {
     sandbox.write("f/0.json", &crd(90_000));
     refusal("`backups.example.com` is beyond the limit of 90000 values");
     sandbox.write("f/0.json", &crd(89_000));
-    (10..26).for_each(|n| _ = sandbox.write(&format!("f/{n}.json"), &zeros(9_000)));
+    let numbers = |n: usize| with(&format!("{:?}", Vec::from_iter(n * 9_000..(n + 1) * 9_000)));
+    (10..32).for_each(|n| _ = sandbox.write(&format!("f/{n}.json"), &numbers(n)));
     sandbox.kubesem("list --sample f").exits(0);
-    sandbox.write("f/26.json", &zeros(9_000));
-    refusal("f/26.json:1: with this, the samples are beyond the limit of 150000 values");
-    (1..6).for_each(|n| _ = sandbox.write(&format!("f/0{n}.json"), &crd(89_000)));
+    sandbox.write("f/32.json", &numbers(32));
+    refusal("f/32.json:1: with this, the samples are beyond the limit of 200000 different");
+    (1..10).for_each(|n| _ = sandbox.write(&format!("f/0{n}.json"), &crd(89_000)));
     refusal("with this, and any aliases written out, the input is beyond the limit");
+
+    let of_kind = |n| B.replace("ServiceAccount", &format!("Kind{n}"));
+    for (text, limit) in
+        [(B.repeat(20_001), "20000 objects"), ((0..1001).map(of_kind).collect(), "1000 kinds")]
+    {
+        sandbox.write("many", &text);
+        sandbox.kubesem("list --sample many").exits(2).stderr_has(limit);
+    }
 }
 
 #[test]

@@ -37,6 +37,8 @@ mod repeat;
 mod restricted;
 mod safety;
 mod sample_copies;
+mod sample_folders;
+mod sample_reasons;
 mod sample_verdicts;
 mod samples;
 mod scenarios;

@@ -115,7 +115,6 @@ fn bash_completes_commands_and_flags() {
 #[test]
 fn only_the_first_findings_are_shown_in_full_unless_all_are_asked_for() {
     let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
-    // Each is refused in words of its own, so that no finding stands for them all.
     let sample = |n: usize| {
         let key = format!("a {}", "x".repeat(n + 1));
         format!(

@@ -23,7 +23,7 @@ fn behind_nginx(cluster: &Cluster, location: &str, selection: &str, exit: i32) -
 fn nginx_with_its_defaults_has_three_faults() {
     let selection = "transport watch::start verbs::limits consistency gc::workloads";
 
-    let results = behind_nginx(&Cluster::shared(), "proxy_pass PASS;", selection, 1);
+    let results = behind_nginx(Cluster::shared(), "proxy_pass PASS;", selection, 1);
 
     assert_eq!(
         results.findings(),
@@ -40,7 +40,7 @@ fn nginx_with_its_defaults_has_three_faults() {
 #[test]
 #[ignore = "needs nginx"]
 fn a_run_of_watches_alone_looks_for_buffering_first() {
-    let results = behind_nginx(&Cluster::shared(), "proxy_pass PASS;", "watch::timeouts", 1);
+    let results = behind_nginx(Cluster::shared(), "proxy_pass PASS;", "watch::timeouts", 1);
 
     assert_eq!(results["findings"][0]["example"], "transport::events-are-not-held-back");
     assert_eq!(results.findings().len(), 1);
@@ -51,7 +51,7 @@ fn a_run_of_watches_alone_looks_for_buffering_first() {
 fn nginx_with_the_remedies_has_none() {
     let location = format!("proxy_pass PASS; {MENDED}");
 
-    let results = behind_nginx(&Cluster::shared(), &location, "transport verbs::limits", 0);
+    let results = behind_nginx(Cluster::shared(), &location, "transport verbs::limits", 0);
 
     assert_eq!(results.outcome("transport::idle-watch-stays-open"), "pass");
 }
@@ -83,7 +83,7 @@ fn each_other_fault_is_one_finding() {
         let location = format!("{directives} proxy_pass PASS; {MENDED}");
         let selection = format!("transport {others} --without crds {QUICK}");
 
-        let results = behind_nginx(&cluster, &location, &selection, 1);
+        let results = behind_nginx(cluster, &location, &selection, 1);
 
         let findings = results.findings();
         assert!(matches!(findings[..], [only] if only.starts_with(title)), "{findings:#?}");
@@ -96,7 +96,7 @@ fn haproxy_with_the_timeouts_of_its_package_cuts_an_idle_watch() {
     let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
     let settings = "mode http\n bind ADDRESS ssl crt OWN\n default-server ssl SERVER\n \
         timeout client 50s\n timeout server 50s";
-    let haproxy = Haproxy::start(&cluster, settings, &[&cluster.url()]);
+    let haproxy = Haproxy::start(cluster, settings, &[&cluster.url()]);
 
     let run = sandbox.kubesem("run transport --kubeconfig").arg(&haproxy.kubeconfig).exits(0);
 

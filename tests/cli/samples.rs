@@ -71,11 +71,30 @@ fn a_matrix_says_on_which_releases_the_crd_installs() {
     let sandbox = with_samples(Sandbox::for_booting(), &crd, OBJECTS);
     let mut matrix = sandbox.kubesem("matrix sample --sample s --cluster local --out m");
 
-    matrix.arg("--kubernetes=1.29,1.34").envs(Cluster::users_environment()).exits(1);
+    let flow_control = include_str!("manifests/old-and-misspelt.yaml").split("---").next();
+    sandbox.write("s/old.yaml", flow_control.unwrap());
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}";
+    sandbox.write("s/plain.yaml", account);
+    sandbox.write("s/wrong.yaml", &account.replace("name: a", "name: B"));
+    sandbox.write("s/alien.yaml", &account.replace("v1", "alien.example.org/v1"));
 
+    let run = matrix.arg("--kubernetes=1.29,1.34").envs(Cluster::users_environment()).exits(1);
+
+    let verdicts = "
+s/alien.yaml: was not judged
+s/crd.yaml: works from 1.34
+s/objects.yaml: works from 1.34
+s/old.yaml: works up to 1.29
+s/wrong.yaml: works on none
+s/plain.yaml: works on all
+";
+    assert!(run.stdout.ends_with(verdicts), "{run}");
+    assert!(sandbox.read("m/matrix.html").contains("s/crd.yaml</code>: <mark>works from 1.34"));
     let page = sandbox.read("m/matrix.md");
     let row = |id: &str| page.lines().find(|line| line.contains(id)).unwrap();
     assert!(row("installs@backups").contains("| **refused (422): spec."), "{page}");
+    assert!(row("installs@backups").contains("undeclared reference to"), "{page}");
+    assert!(row("`s/old.yaml`").ends_with("| **works up to 1.29** |"), "{page}");
     assert!(row("installs@backups").ends_with("| accepted |"), "{page}");
     assert!(
         row("old-chart@backups").ends_with("| **blocked** | pruned: spec.compress |"),
@@ -168,7 +187,7 @@ items:
   metadata: {name: data}
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 - {apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: sesame}}
-- {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: guard}}
+- {apiVersion: v1, kind: Node, metadata: {name: spare}}
 "#;
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", manifests);
@@ -176,7 +195,7 @@ items:
 
     let run = Cluster::shared().run_as_kept(&sandbox, &selection).exits(0);
 
-    run.stdout_has("The generic rules are not tried on ValidatingWebhookConfiguration");
+    run.stdout_has("The generic rules are not tried on Node");
     let results = sandbox.results();
     assert_eq!(results.outcome("sample::objects::db@statefulsets"), "pass");
     assert_eq!(results.outcome(&format!("{DELETES}@secrets.core")), "pass");

@@ -51,10 +51,10 @@ fn a_looser_crd_fails_just_the_scenario_about_it_at_its_line() {
         .exits(1)
         .stdout_has("11 passed, 1 failed")
         .stdout_has(&format!("FAIL {id}"))
-        .stdout_has("at s/transition-rule.yaml:11, in step 2 (`patch`)")
+        .stdout_has("at s/transition-rule.yaml:10, in step 2 (`patch`)")
         .stdout_has("+ 200")
         .stdout_has(&format!("run {id} --scenario=s"));
-    assert!(sandbox.read("reports/latest/junit.xml").contains("s/transition-rule.yaml:11"));
+    assert!(sandbox.read("reports/latest/junit.xml").contains("s/transition-rule.yaml:10"));
 
     sandbox.kubesem("baseline b reports/latest/results.json --scenario s").exits(0);
     run("--baseline b").exits(0).stdout_has("1 known");
@@ -105,8 +105,8 @@ fn a_cluster_of_yours_gets_no_workload_and_keeps_nothing() {
     let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
 
     let run = cluster
-        .run_as_existing(&sandbox, "--scenario")
-        .arg(NAMES)
+        .run_as_existing(&sandbox, "")
+        .args(["--scenario", NAMES])
         .args(cluster.etcd_flags())
         .exits(0);
 
@@ -123,9 +123,9 @@ fn a_scenario_stays_in_one_namespace_if_it_must() {
     let (cluster, sandbox) = (Cluster::shared(), Sandbox::new());
     cluster.create("v1", "Namespace", "for-scenarios", serde_json::json!({}));
 
-    let mut run = cluster.run_as_existing(&sandbox, "--namespace for-scenarios --scenario");
+    let mut run = cluster.run_as_existing(&sandbox, "--namespace for-scenarios");
 
-    run.arg(EXAMPLES).exits(0).stdout_has("3 passed, 0 failed, 9 skipped");
+    run.args(["--scenario", EXAMPLES]).exits(0).stdout_has("3 passed, 0 failed, 9 skipped");
     assert!(!cluster.kubectl("get configmaps -n for-scenarios -o name").contains("kubesem"));
 }
 

@@ -13,7 +13,8 @@ use super::serving::Served;
 use crate::harness::api::Object;
 use crate::harness::{Check, Context, Journal, Kind, Pending, Stop, Terms, Verdict};
 use crate::model::pattern::at_least;
-use crate::model::{Action, Capability, Manifest, Phase, Route, Step, Verb};
+use crate::model::{Action, Capability, Manifest, Phase, REASON, Route, Step, Verb};
+use crate::system::words::first_few;
 
 /// An object that nobody has written to for this long is taken to be at rest.
 const QUIET: Duration = Duration::from_secs(3);
@@ -63,8 +64,8 @@ impl Kind for SampleKind {
         if route.group != resource.group || route.resource != resource.plural {
             return Ok(());
         }
-        if ready.lingers && matches!(route.verb, Verb::Delete | Verb::DeleteCollection) {
-            return Err(Stop::NotApplicable("Deletes, and the kind has a finalizer of its own."));
+        if matches!(route.verb, Verb::Delete | Verb::DeleteCollection) {
+            cx.relies_on_a_plain_delete()?;
         }
         ready.served.ensure_advertised(&route.subresource, &route.verb.api_name())
     }
@@ -77,7 +78,9 @@ impl Kind for SampleKind {
     }
 
     fn is_tended(&self, cx: &Context) -> bool {
-        cx.ready_kind().is_some_and(|ready| ready.at_rest.is_some())
+        // Thousands of Services would use up the cluster's addresses.
+        let holds_an_address = self.group.is_empty() && self.kind == "Service";
+        holds_an_address || cx.ready_kind().is_some_and(|ready| ready.at_rest.is_some())
     }
 
     fn excuse<'a>(&'a self, cx: &'a Context, stop: Stop) -> BoxFuture<'a, Stop> {
@@ -93,6 +96,43 @@ impl Kind for SampleKind {
 }
 
 impl Context {
+    /// Skips the check if its kind has a finalizer of its own. Only one that would go wrong before
+    /// it gets to its delete has to ask.
+    pub fn relies_on_a_plain_delete(&self) -> Verdict {
+        if self.ready_kind().is_some_and(|ready| ready.lingers) {
+            return Err(Stop::NotApplicable("Deletes, and the kind has a finalizer of its own."));
+        }
+        Ok(())
+    }
+
+    /// Says why a write that changed nothing has moved only the version, if the user's CRD shows why.
+    pub fn explain_a_needless_write(&self, before: &Object, after: &Object) {
+        let as_before = after.with("/metadata/resourceVersion", before.version()).json;
+        if after.version() == before.version() || as_before != *before.json() {
+            return;
+        }
+        let has_own_status = |it: &Served| it.is_custom() && it.advertises("status", "update");
+        let written_through = before.at("/metadata/managedFields/*/subresource");
+        let was_written =
+            written_through.as_array().is_some_and(|it| it.contains(&json!("status")));
+        // A create drops the status, so one that nobody has written comes from the schema.
+        let Value::Object(status) = before.at("/status") else { return };
+        if was_written || !self.ready_kind().is_some_and(|it| has_own_status(&it.served)) {
+            return;
+        }
+        let fields = first_few(status.keys().map(|key| format!("`status.{key}`")), ", ");
+        let fields = if status.is_empty() { "`status`" } else { &fields };
+        self.give_reason(&format!(
+            "The write stored {fields}, which the CRD gives a `default`. A create stores no \
+             status, so reads fill that in until the first write stores it."
+        ));
+    }
+
+    /// Says why the check goes wrong, for reports to show ahead of the evidence.
+    pub fn give_reason(&self, reason: &str) {
+        self.observe(REASON, "How is the reason worded?", reason);
+    }
+
     /// What others write to a new object before they leave it alone, if anything.
     pub(super) async fn learn_its_rest(
         &self,

@@ -13,7 +13,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::timeout;
 
 use super::SampleCrd;
-use super::definition::versions;
+use super::definition::served_versions;
 use crate::harness::api::Reply;
 use crate::harness::{Context, Verdict};
 use crate::model::{DOMAIN, Resource, path};
@@ -68,17 +68,13 @@ impl Context {
         let resource = in_group(self.journal.tape.take(|| "a copy".to_owned(), choose).await?);
 
         let install = async {
-            // The storage version need not be served.
-            let mut served = served_versions(crd, &resource).into_iter();
-            let first = served.next().unwrap_or_else(|| resource.clone());
-            self.install_shared(crd, &first).await?;
-            for other in served {
-                self.wait_for_storage(&other).await?;
+            for version in served(crd, &resource) {
+                self.install_shared(crd, &version).await?;
             }
             Ok(())
         };
         self.set_up(&format!("install a copy of {}", crd.name), install).await?;
-        self.traces.add_versions(served_versions(crd, &resource));
+        self.traces.add_versions(served(crd, &resource));
         Ok(resource)
     }
 
@@ -95,7 +91,7 @@ impl Context {
         }
         let replace = json!([{"op": "replace", "path": "/spec", "value": copy.json["spec"]}]);
         let reply = self.json_patch(&copy, replace).await?;
-        Ok((reply, CopyChange { served: served_versions(crd, resource), marker }))
+        Ok((reply, CopyChange { served: served(crd, resource), marker }))
     }
 
     /// Set-up: waits until the server goes by the changed copy.
@@ -128,7 +124,6 @@ impl CopyLease {
     }
 }
 
-fn served_versions(crd: &SampleCrd, copy: &Resource) -> Vec<Resource> {
-    let served = versions(&crd.json).filter(|version| version["served"] == true);
-    served.filter_map(|version| version["name"].as_str()).map(|name| copy.at(name)).collect()
+fn served(crd: &SampleCrd, copy: &Resource) -> Vec<Resource> {
+    served_versions(&crd.json).map(|version| copy.at(version)).collect()
 }

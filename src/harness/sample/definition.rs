@@ -9,7 +9,8 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::object::{Fate, SampleObject};
+use super::inert::NEVER_CALLED;
+use super::{Fate, SampleObject};
 use crate::model::resources::CRDS;
 use crate::model::{Manifest, Resource};
 
@@ -123,12 +124,9 @@ impl SampleCrd {
         let copy = self.detached(&CRDS).renamed(&name).with("/spec/group", group);
         match copy.json.pointer("/spec/conversion/webhook/clientConfig") {
             // The `caBundle` stays, since some releases will not serve a CRD whose own is a dummy.
-            Some(config) if config["service"].is_object() => {
-                copy.without("/spec/conversion/webhook/clientConfig/service").with(
-                    "/spec/conversion/webhook/clientConfig/url",
-                    "https://127.0.0.1/never-called",
-                )
-            }
+            Some(config) if config["service"].is_object() => copy
+                .without("/spec/conversion/webhook/clientConfig/service")
+                .with("/spec/conversion/webhook/clientConfig/url", NEVER_CALLED),
             _ => copy,
         }
     }
@@ -151,4 +149,8 @@ impl Deref for SampleCrd {
 
 pub(super) fn versions(crd: &Value) -> impl Iterator<Item = &Value> {
     crd["spec"]["versions"].as_array().into_iter().flatten()
+}
+
+pub(super) fn served_versions(crd: &Value) -> impl Iterator<Item = &str> {
+    versions(crd).filter(|it| it["served"] == true).filter_map(|it| it["name"].as_str())
 }

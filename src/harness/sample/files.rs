@@ -1,24 +1,28 @@
 //! From the files and folders that `--sample` names to the objects in them.
 
-use std::path::PathBuf;
-use std::{fmt, mem};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::{fmt, mem, slice};
 
 use anyhow::Result;
 use serde_json::Value;
 
+use super::folders::{Folders, PassedOver, real, set_aside_by_content};
+use super::{Fate, SampleCrd, SampleObject};
 use crate::system::input;
 use crate::system::input::yaml::{SizeBudget, Weight};
 use crate::system::input::{Limit, yaml};
 use crate::system::usage::usage;
 
-const LIMIT: Limit = Limit { of: "the samples of a run", mebibytes: 16 };
-const MOST_OBJECTS: usize = 1000;
+const LIMIT: Limit = Limit { of: "the samples of a run", mebibytes: 64 };
+const MOST_OBJECTS: usize = 20_000;
+const MOST_VALUES: usize = 1_000_000;
 /// The most that an API server takes in one request.
 const MOST_MEBIBYTES_EACH: usize = 3;
 /// A reply may have 50,000 values. With its managedFields, it has up to five for each one sent.
 const MOST_VALUES_EACH: usize = 10_000;
-/// Of all but CRDs together. Each is looked for in the evidence, to be withheld.
-const MOST_VALUES: usize = 150_000;
+/// Different ones, in all but CRDs. Each is looked for in the evidence, to be withheld.
+const MOST_SCALARS: usize = 200_000;
 /// The managedFields of a CRD do not go into its schemas.
 const MOST_VALUES_OF_CRD: usize = 90_000;
 
@@ -36,6 +40,10 @@ impl Place {
         Self { file, line, item: None }
     }
 
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
     pub fn fault(&self, cause: impl fmt::Display) -> anyhow::Error {
         usage!("{self}: {cause}")
     }
@@ -48,35 +56,95 @@ impl fmt::Display for Place {
     }
 }
 
-/// Every object under `paths`, in order. A file that is named twice is read once.
-pub fn objects(paths: &[PathBuf]) -> Result<Vec<(Place, Value)>> {
-    let (mut objects, mut size, mut budget) = (Vec::new(), 0, SizeBudget::default());
-    for input::DataFile { path: file, .. } in input::data_files(paths)? {
+/// Every object under the paths, in order, and the files that were passed over. A file that is
+/// named twice is read once.
+pub fn objects(plain: &[PathBuf], refused: &[PathBuf]) -> Result<(Vec<SampleObject>, PassedOver)> {
+    let (mut objects, mut passed_over) = (Vec::new(), PassedOver::default());
+    let (mut size, mut budget) = (0, SizeBudget::new(MOST_VALUES, LIMIT.mebibytes as usize));
+    let (roles, mut folders) = (roles(plain, refused)?, Folders::default());
+    let mut fates_met = HashSet::new();
+    for input::DataFile { path: file, .. } in input::data_files(&[plain, refused].concat())? {
+        let Some(&Role { fate, was_named }) = roles.get(&real(&file)) else { continue };
         let text = input::text(&file, LIMIT)?;
-        for yaml::Document { line, value } in yaml::documents_within(&file, &text, &mut budget)? {
-            unpack(Place::new(file.clone(), line), value, &mut objects)?;
-        }
         size += text.len() as u64;
-        if size > LIMIT.bytes() || objects.len() > MOST_OBJECTS {
+        let mut aside = if was_named { None } else { folders.set_aside(&file, &text) };
+        let mut found = Vec::new();
+        if aside.is_none() {
+            let documents = yaml::documents_within(&file, &text, &mut budget)?;
+            aside = set_aside_by_content(&documents).filter(|_| !was_named);
+            for yaml::Document { line, value } in documents.into_iter().filter(|_| aside.is_none())
+            {
+                unpack(Place::new(file.clone(), line), value, &mut found)?;
+            }
+        }
+        if size > LIMIT.bytes() || objects.len() + found.len() > MOST_OBJECTS {
             return Err(usage!(
                 "with {}, the samples are beyond the limit of {} MiB and {MOST_OBJECTS} objects",
                 file.display(),
                 LIMIT.mebibytes,
             ));
         }
+        for (place, json) in found {
+            fates_met.insert(fate);
+            objects.push(SampleObject::expecting(fate, place, json)?);
+        }
+        aside.into_iter().for_each(|why| passed_over.add(why, file.clone()));
     }
-    let mut values = 0;
-    for (place, object) in objects.iter().filter(|(_, object)| !is_a_crd(object)) {
-        values += Weight::of(object).values;
-        if values > MOST_VALUES {
-            let limit = format!("the limit of {MOST_VALUES} values");
-            return Err(place.fault(format!("with this, the samples are beyond {limit}")));
+
+    let flags = [("--sample", Fate::Accepted, plain), ("--refused-sample", Fate::Refused, refused)];
+    for (flag, fate, paths) in flags {
+        if let Some(path) = paths.first().filter(|_| !fates_met.contains(&fate)) {
+            let notice = passed_over.notice().map(|it| format!(". {it}")).unwrap_or_default();
+            return Err(usage!("{flag}: there is no object in {}{notice}", path.display()));
         }
     }
-    if objects.is_empty() && !paths.is_empty() {
-        return Err(usage!("--sample: there is no object in {}", paths[0].display()));
+    ensure_few_scalars(&objects)?;
+    Ok((objects, passed_over))
+}
+
+/// How the command line reaches a file.
+#[derive(Clone, Copy)]
+struct Role {
+    /// That of its objects, unless they are marked with another.
+    fate: Fate,
+    was_named: bool,
+}
+
+/// By the real path of each file. Of the paths that reach one, the deepest decides.
+fn roles(plain: &[PathBuf], refused: &[PathBuf]) -> Result<HashMap<PathBuf, Role>> {
+    let real_plain: HashSet<_> = plain.iter().map(|path| real(path)).collect();
+    if let Some(both) = refused.iter().find(|path| real_plain.contains(&real(path))) {
+        return Err(usage!("{} is in both --sample and --refused-sample", both.display()));
     }
-    Ok(objects)
+    let refused = refused.iter().map(|path| (path, Fate::Refused));
+    let mut paths = Vec::from_iter(plain.iter().map(|path| (path, Fate::Accepted)).chain(refused));
+    paths.sort_by_cached_key(|(path, _)| real(path).components().count());
+    let mut roles = HashMap::new();
+    for (path, fate) in paths {
+        for input::DataFile { path, was_named } in input::data_files(slice::from_ref(path))? {
+            roles.insert(real(&path), Role { fate, was_named });
+        }
+    }
+    Ok(roles)
+}
+
+fn ensure_few_scalars(objects: &[SampleObject]) -> Result<()> {
+    let mut scalars = HashSet::new();
+    for object in objects.iter().filter(|it| !SampleCrd::is_one(it)) {
+        let mut values = vec![&object.json];
+        while let Some(value) = values.pop() {
+            match value {
+                Value::Object(fields) => values.extend(fields.values()),
+                Value::Array(items) => values.extend(items),
+                scalar => _ = scalars.insert((&object.kind, scalar)),
+            }
+        }
+        if scalars.len() > MOST_SCALARS {
+            let limit = format!("the limit of {MOST_SCALARS} different strings and numbers");
+            return Err(object.place.fault(format!("with this, the samples are beyond {limit}")));
+        }
+    }
+    Ok(())
 }
 
 /// Adds an object, or the items of a list. To kubectl, that is anything with `items`.
@@ -124,7 +192,8 @@ fn typed_by(list: &Value, mut item: Value) -> Value {
 
 /// Adds an object, if it can be sent and read back.
 fn add(place: Place, object: Value, objects: &mut Vec<(Place, Value)>) -> Result<()> {
-    let most_values = if is_a_crd(&object) { MOST_VALUES_OF_CRD } else { MOST_VALUES_EACH };
+    let is_a_crd = object["kind"] == "CustomResourceDefinition";
+    let most_values = if is_a_crd { MOST_VALUES_OF_CRD } else { MOST_VALUES_EACH };
     let why = if Weight::of(&object).values > most_values {
         format!("is beyond the limit of {most_values} values for one sample")
     } else if object.to_string().len() > MOST_MEBIBYTES_EACH << 20 {
@@ -137,8 +206,4 @@ fn add(place: Place, object: Value, objects: &mut Vec<(Place, Value)>) -> Result
         (Some(kind), Some(name)) => format!("{kind:.63} `{name:.253}` {why}"),
         _ => format!("this {why}"),
     }))
-}
-
-fn is_a_crd(object: &Value) -> bool {
-    object["kind"] == "CustomResourceDefinition"
 }

@@ -3,15 +3,16 @@
 
 use serde_json::{Value, json};
 
-use super::SampleObject;
 use super::serving::{Served, ServedBy};
+use super::{SampleObject, inert};
 use crate::model::Manifest;
 use crate::model::path::{remove, set};
 
 /// The name of a scheduler, a class and a node label that no cluster has.
-const NOBODY: &str = "nobody.kubesem.test";
+pub const NOBODY: &str = "nobody.kubesem.test";
 
-/// Whether any object of a kind would act on the whole cluster, so that none is ever stored.
+/// Whether any object of a kind would act on the whole cluster, so that none is stored as it
+/// was written, and no copy either on a cluster of the user's.
 pub fn is_never_copied(group: &str, kind: &str) -> bool {
     matches!(
         (group, kind),
@@ -66,7 +67,7 @@ fn defuse(group: &str, kind: &str, object: &mut Value) {
         // A route would take traffic from the Gateway that it names.
         ("gateway.networking.k8s.io", _) => remove(object, "/spec/parentRefs"),
         ("scheduling.k8s.io", "PriorityClass") => remove(object, "/globalDefault"),
-        _ => {}
+        _ => inert::recipe(group, kind).into_iter().for_each(|make_inert| make_inert(object)),
     }
     defuse_templates(object);
 }

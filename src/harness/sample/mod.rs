@@ -1,10 +1,14 @@
 //! `--sample`: the user's own kinds, from files of objects and their CRDs.
 
+mod absence;
 mod conduct;
 mod copies;
 mod definition;
+mod expected;
 mod files;
+mod folders;
 mod harmless;
+mod inert;
 mod object;
 mod offer;
 mod once;
@@ -13,27 +17,34 @@ mod ready;
 mod serving;
 mod surroundings;
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use indexmap::IndexMap;
 
+pub use self::absence::Absence;
 pub use self::copies::{CopyLease, EmptyCopies};
 use self::definition::Names;
 pub use self::definition::SampleCrd;
+pub use self::expected::Fate;
 pub use self::files::Place;
 pub use self::harmless::is_never_copied;
-pub use self::object::{Fate, SampleObject};
+pub use self::object::SampleObject;
 pub use self::offer::Offer;
 pub use self::ready::ReadyKinds;
+pub use self::serving::is_of_kubernetes;
 use super::standard_kinds;
+use crate::system::usage::usage;
 
 /// What follows an `@` to select every check that is about a sample.
 pub const ALL: &str = "samples";
 
-/// All that `--sample` named.
+/// Each kind repeats every generic rule.
+const MOST_KINDS: usize = 1000;
+
+/// All that `--sample` and `--refused-sample` named.
 #[derive(Default)]
 pub struct Samples {
     pub kinds: Vec<Arc<SampleKind>>,
@@ -49,26 +60,34 @@ pub struct SampleKind {
     pub kind: String,
     /// At most one of these is meant to install.
     pub crds: Vec<SampleCrd>,
-    pub objects: Vec<SampleObject>,
+    pub objects: Vec<Arc<SampleObject>>,
+    /// If it has no CRD: a kind that has one among the samples, and nearly the same name.
+    lookalike: Option<String>,
 }
 
 impl Samples {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+    pub fn read(paths: &[PathBuf], refused: &[PathBuf]) -> Result<Self> {
+        let (objects, passed_over) = files::objects(paths, refused)?;
         let (mut kinds, mut names) = (IndexMap::new(), Names::default());
-        for (place, json) in files::objects(paths)? {
-            let object = SampleObject::new(place, json)?;
+        for object in objects {
             if SampleCrd::is_one(&object) {
                 let crd = names.take_for(SampleCrd::new(object)?);
                 SampleKind::entry(&mut kinds, &crd.resource.group, &crd.resource.kind)
                     .define(crd)?;
             } else {
-                SampleKind::entry(&mut kinds, &object.group, &object.kind).objects.push(object);
+                let kind = SampleKind::entry(&mut kinds, &object.group, &object.kind);
+                kind.objects.push(Arc::new(object));
             }
+        }
+        if kinds.len() > MOST_KINDS {
+            return Err(usage!("the samples are beyond the limit of {MOST_KINDS} kinds"));
         }
 
         let mut kinds: Vec<_> = kinds.into_values().collect();
         name_apart(&mut kinds);
-        let notices = kinds.iter().flat_map(SampleKind::notices).collect();
+        find_lookalikes(&mut kinds);
+        let of_kinds = kinds.iter().flat_map(SampleKind::notices);
+        let notices = passed_over.notice().into_iter().chain(of_kinds).collect();
         Ok(Self { kinds: kinds.into_iter().map(Arc::new).collect(), notices })
     }
 }
@@ -82,7 +101,12 @@ impl SampleKind {
     /// Whether there is anything to try a generic rule with.
     pub fn has_specimens(&self) -> bool {
         let has_objects = self.objects.iter().any(|it| it.expected != Fate::Refused);
-        self.crd().is_some() || has_objects && !is_never_copied(&self.group, &self.kind)
+        self.crd().is_some() || has_objects && !self.has_no_safe_copy()
+    }
+
+    /// Whether a copy would act on the whole cluster, whatever is taken out of it.
+    fn has_no_safe_copy(&self) -> bool {
+        is_never_copied(&self.group, &self.kind) && inert::recipe(&self.group, &self.kind).is_none()
     }
 
     /// Whether an object has a `status` that a create may pass over.
@@ -101,7 +125,7 @@ impl SampleKind {
                 crd.name, crd.resource.version,
             ));
         }
-        if self.crds.is_empty() && is_never_copied(&self.group, kind) {
+        if self.crds.is_empty() && self.has_no_safe_copy() {
             notices.push(format!(
                 "The generic rules are not tried on {kind}: a copy would act on the whole cluster."
             ));
@@ -110,6 +134,15 @@ impl SampleKind {
             notices.push(format!(
                 "The `status` of a {kind}, as at {}, is not tried: a create does not write it.",
                 first.place,
+            ));
+        }
+        let mut all = self.crds.iter().map(|it| &**it).chain(self.objects.iter().map(|it| &**it));
+        if let Some(SampleObject { kind, name, place, .. }) =
+            all.find(|it| it.is_too_large_to_apply())
+        {
+            notices.push(format!(
+                "The {kind} `{name}` at {place} is over 256 KiB, so client-side `kubectl apply` \
+                 is refused. Use `kubectl apply --server-side` or `kubectl create`."
             ));
         }
         notices
@@ -148,7 +181,8 @@ impl SampleKind {
     ) -> &'a mut Self {
         let (name, group, kind) = (String::new(), group.to_owned(), kind.to_owned());
         let entry = kinds.entry((group.clone(), kind.clone()));
-        entry.or_insert(Self { name, group, kind, crds: Vec::new(), objects: Vec::new() })
+        let (crds, objects, lookalike) = Default::default();
+        entry.or_insert(Self { name, group, kind, crds, objects, lookalike })
     }
 
     fn define(&mut self, crd: SampleCrd) -> Result<()> {
@@ -169,14 +203,32 @@ fn name_apart(kinds: &mut [SampleKind]) {
     let standard = standard_kinds().into_iter().map(|kind| kind.name().to_owned());
     let plurals: Vec<_> =
         kinds.iter().map(SampleKind::plural).chain(standard).chain([ALL.to_owned()]).collect();
-    let mut taken = BTreeSet::new();
+    let mut names = UniqueNames::default();
     for (kind, plural) in kinds.iter_mut().zip(&plurals) {
         let name = match kind.group.as_str() {
             _ if plurals.iter().filter(|other| *other == plural).count() == 1 => plural.clone(),
             "" => format!("{plural}.core"),
             group => format!("{plural}.{group}"),
         };
-        kind.name = unused(&name, &mut taken);
+        kind.name = names.take(&name);
+    }
+}
+
+/// No server can suggest these, since it has only a copy of each CRD, in another group.
+fn find_lookalikes(kinds: &mut [SampleKind]) {
+    let defined = kinds.iter().filter(|it| it.crd().is_some());
+    let defined = Vec::from_iter(defined.map(|it| (it.group.clone(), it.kind.clone())));
+    for typed in kinds.iter_mut().filter(|it| it.crds.is_empty()) {
+        let near = defined.iter().filter_map(|(group, kind)| {
+            if *group == typed.group {
+                Some((absence::slips(&typed.kind, kind)?, kind.clone()))
+            } else if *kind == typed.kind {
+                Some((absence::slips(&typed.group, group)?, format!("{kind} of {group}")))
+            } else {
+                None
+            }
+        });
+        typed.lookalike = near.min().map(|(_, name)| name);
     }
 }
 
@@ -187,8 +239,20 @@ pub fn segment(text: &str) -> String {
     if segment.is_empty() { "unnamed".to_owned() } else { segment }
 }
 
-/// `name`, with a number if it is `taken` already.
-pub fn unused(name: &str, taken: &mut BTreeSet<String>) -> String {
-    let mut candidates = [name.to_owned()].into_iter().chain((2..).map(|n| format!("{name}-{n}")));
-    candidates.find(|it| taken.insert(it.clone())).unwrap_or_default()
+/// The names that are taken, each with the last number that was tried after it.
+#[derive(Default)]
+pub struct UniqueNames(HashMap<String, usize>);
+
+impl UniqueNames {
+    /// `name`, with a number if it is taken already.
+    pub fn take(&mut self, name: &str) -> String {
+        let mut unique = name.to_owned();
+        while self.0.contains_key(&unique) {
+            let number = self.0.entry(name.to_owned()).or_default();
+            *number += 1;
+            unique = format!("{name}-{number}");
+        }
+        self.0.insert(unique.clone(), 1);
+        unique
+    }
 }

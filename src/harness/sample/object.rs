@@ -6,22 +6,14 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
+use super::absence;
+use super::expected::{self, Fate, Grounds};
 use super::files::Place;
-use crate::model::path::{annotation, remove};
+use crate::model::path::annotation;
 use crate::model::{Manifest, Resource};
 
-/// The annotation by which a user says what is to become of an object.
-pub const EXPECT: &str = "kubesem.test/expect";
-
-/// What the server is to do with an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Fate {
-    Accepted,
-    /// Accepted, less some of its fields.
-    Pruned,
-    Refused,
-}
+/// The most that the annotations of an object may hold.
+const ROOM_IN_ANNOTATIONS: usize = 256 << 10;
 
 /// An object from a sample file.
 #[derive(Clone)]
@@ -33,11 +25,17 @@ pub struct SampleObject {
     pub kind: String,
     pub name: String,
     pub expected: Fate,
+    pub grounds: Grounds,
     pub json: Value,
 }
 
 impl SampleObject {
-    pub fn new(place: Place, mut json: Value) -> Result<Self> {
+    pub fn new(place: Place, json: Value) -> Result<Self> {
+        Self::expecting(Fate::Accepted, place, json)
+    }
+
+    /// An object that is to meet `fate`, unless it is marked with another.
+    pub(super) fn expecting(fate: Fate, place: Place, mut json: Value) -> Result<Self> {
         static API_VERSION: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^(?:([a-z0-9][a-z0-9.-]*)/)?([a-z][a-z0-9-]*)$").expect("it is a literal")
         });
@@ -57,21 +55,11 @@ impl SampleObject {
         let Some(name) = text("/metadata/name").map(String::from).or_else(generated) else {
             return Err(place.fault(format!("this {kind} needs a `metadata.name` that is text")));
         };
-        let expected = match json.pointer(&annotation(EXPECT)) {
-            None => Some(Fate::Accepted),
-            Some(word) => word.as_str().and_then(|word| word.trim().parse().ok()),
-        };
-        let expected = expected.ok_or_else(|| {
-            place.fault(format!("`{EXPECT}` must be `accepted`, `pruned` or `refused`"))
-        })?;
         let group = parts.get(1).map_or("", |group| group.as_str()).to_owned();
         let (version, kind) = (parts[2].to_owned(), kind.to_owned());
 
-        remove(&mut json, &annotation(EXPECT));
-        if json["metadata"]["annotations"].as_object().is_some_and(|it| it.is_empty()) {
-            remove(&mut json, "/metadata/annotations");
-        }
-        Ok(Self { place, group, version, kind, name, expected, json })
+        let (expected, grounds) = expected::take(&mut json, fate).map_err(|it| place.fault(it))?;
+        Ok(Self { place, group, version, kind, name, expected, grounds, json })
     }
 
     /// What `kubectl create` would send, were the object one of `resource` in the check's namespace.
@@ -107,6 +95,16 @@ impl SampleObject {
     /// Whether it came out of a cluster, as through `kubectl get`.
     pub fn is_an_export(&self) -> bool {
         self.json["metadata"]["uid"].is_string()
+    }
+
+    /// Whether some release has removed its kind from its version.
+    pub fn is_of_a_removed_api(&self) -> bool {
+        absence::is_removed_somewhere(&absence::api_version(&self.group, &self.version), &self.kind)
+    }
+
+    /// Client-side `kubectl apply` keeps a copy of the whole object in an annotation.
+    pub fn is_too_large_to_apply(&self) -> bool {
+        self.expected != Fate::Refused && self.json.to_string().len() > ROOM_IN_ANNOTATIONS
     }
 
     pub fn has_a_status(&self) -> bool {

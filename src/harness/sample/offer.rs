@@ -10,15 +10,18 @@ use anyhow::Context as _;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::absence::{Absence, Why, kinds_on};
+use super::definition::served_versions;
 use super::harmless::is_never_copied;
 use super::pruning::dropped;
-use super::serving::{Served, ServedBy};
-use super::{Fate, SampleCrd, SampleObject, harmless};
+use super::serving::{Served, ServedBy, page_path};
+use super::{Fate, SampleCrd, SampleKind, SampleObject, harmless};
 use crate::harness::api::Reply;
 use crate::harness::fixtures::config_map;
-use crate::harness::{Context, Seen, Stop, Verdict};
+use crate::harness::{Context, Seen, Stop, Unsent, Verdict};
+use crate::model::pattern::including;
 use crate::model::resources::{CRDS, SERVICES};
-use crate::model::{Manifest, SampleFate};
+use crate::model::{DOMAIN, FATE, Manifest, SampleFate};
 
 /// A little less than etcd takes. A dry run never gets as far as the store.
 const SURE_TO_FIT: usize = 1 << 20;
@@ -56,6 +59,35 @@ impl Offer {
         if fields.is_empty() { word.to_string() } else { format!("{word}: {fields}") }
     }
 
+    /// The server's own words for a refusal, less the Go values that it prints whole.
+    pub fn reason(&self) -> Option<String> {
+        static GO_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?s)^Invalid value: (?:\[\])?(?:\w+\.\w+)?\{.*?\}: ")
+                .expect("it is a literal")
+        });
+        let causes = texts(&self.reply.at("/details/causes/*/message"));
+        let causes = BTreeSet::from_iter(causes.iter().map(|it| GO_VALUE.replace(it, "")));
+        let reason = match Vec::from_iter(causes).join("; ") {
+            none if none.is_empty() => self.reply.text("/message"),
+            causes => causes,
+        };
+        (!self.is_accepted() && !reason.is_empty()).then_some(reason)
+    }
+
+    /// Expects the refusal to be for what `object` says that it must be.
+    pub fn expect_grounds(&self, object: &SampleObject) -> Verdict {
+        if let Some(field) = &object.grounds.field {
+            let fields = self.reply.derive("the refused fields", |_| self.refused_fields());
+            fields.is(including(field))?;
+        }
+        let Some(part) = &object.grounds.message else { return Ok(()) };
+        // The user knows the kind by its real group, and not by that of the CRD's copy.
+        let (message, group) = (self.reply.text("/message"), self.reply.text("/details/group"));
+        let is_a_copy = group.ends_with(DOMAIN);
+        let message = if is_a_copy { message.replace(&group, &object.group) } else { message };
+        self.reply.derive("the message", |_| message).is(including(part))
+    }
+
     fn refused_fields(&self) -> BTreeSet<String> {
         let mut fields = texts(&self.reply.at("/details/causes/*/field"));
         fields.remove("<nil>");
@@ -91,7 +123,14 @@ impl Context {
         if !may_be_copied && !self.target.is_ours() {
             return Err(Stop::NotApplicable(ACTS_ON_THE_CLUSTER));
         }
-        let served = self.serve(kind, &object.version).await?;
+        let served = match self.serve(kind, &object.version).await {
+            Err(Stop::Unsent(Unsent::Unserved(absence))) => {
+                self.observe_fate(object, &absence.why.to_string());
+                self.expect_served(kind, object, &absence).await?;
+                return Err(Unsent::Unserved(absence).into());
+            }
+            served => served?,
+        };
         if served.resource.namespaced && !object.has_a_valid_namespace() {
             return Err(Stop::NotApplicable(BAD_NAMESPACE));
         }
@@ -118,6 +157,36 @@ impl Context {
             return Err(Stop::NotApplicable(NEEDS_ITS_CLUSTER));
         }
         Ok(offer)
+    }
+
+    pub fn observe_fate(&self, object: &SampleObject, fate: &str) {
+        self.observe(
+            FATE,
+            &format!("What becomes of the {} `{}`?", object.kind, object.name),
+            fate,
+        );
+    }
+
+    /// Fails an object that no CRD would mend. One that only lacks its CRD may be right.
+    async fn expect_served(
+        &self,
+        kind: &SampleKind,
+        object: &SampleObject,
+        absence: &Absence,
+    ) -> Verdict {
+        if matches!(absence.why, Why::NoCrd) {
+            return Ok(());
+        }
+        self.give_reason(&absence.to_string());
+        if let Some(crd) = kind.crd() {
+            let taken = async { self.offer_definition(crd).await?.reply.expect_success() };
+            let crd = self.set_up("have its CRD accepted", taken).await?;
+            let versions = |crd: &Value| Value::from_iter(served_versions(crd));
+            return crd.derive("the served versions", versions).is(including(&object.version));
+        }
+        let page = self.get_path(&page_path(&absence.api_version)).await?;
+        let has_it = |page: &Value| kinds_on(page).any(|it| it == object.kind);
+        page.derive(&format!("whether {} is served", object.kind), has_it).is(true)
     }
 
     /// Offers a CRD. Nothing is installed.

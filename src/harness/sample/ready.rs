@@ -7,21 +7,26 @@ use serde_json::{Value, json};
 
 use super::once::Onces;
 use super::serving::{Served, ServedBy};
-use super::{Fate, SampleKind, SampleObject, harmless};
+use super::{Fate, SampleKind, SampleObject, harmless, is_never_copied};
 use crate::harness::api::{Object, TIME_TO_LEARN};
-use crate::harness::{Context, Stop, Verdict, unpromised};
+use crate::harness::{Context, Stop, Unsent, Verdict, unpromised};
+use crate::model::resources::POLICIES;
 use crate::model::{Capability, Manifest};
 use crate::system::json::count;
 
 /// A list of all the copies that a rule makes must be well within the limits of a reply.
 const MOST_VALUES: usize = 2000;
 const MOST_BYTES: usize = 100 << 10;
+/// Each rule may have to try them all again, to have the evidence.
+const MOST_CANDIDATES: usize = 20;
 
 /// What a run has learnt of the user's kinds.
 #[derive(Default)]
 pub struct ReadyKinds {
     /// By the API group of the copy.
     pub(super) installed: Onces<()>,
+    /// By the name of the kind, and a version.
+    pub(super) found: Onces<Served>,
     /// By the name of the kind.
     tried: Onces<Arc<ReadyKind>>,
 }
@@ -39,6 +44,10 @@ pub struct ReadyKind {
 impl Context {
     /// Set-up: an object of a user's kind to make copies of, unless the rule is not for its like.
     pub(super) async fn specimen(&self, kind: &SampleKind) -> Verdict<Manifest> {
+        let needs_our_cluster = kind.crd().is_none() && is_never_copied(&kind.group, &kind.kind);
+        if needs_our_cluster && !self.target.is_ours() {
+            return Err(Stop::NotApplicable(ONLY_ON_OURS));
+        }
         let (once, terms) = (self.shared.samples.tried.of(&kind.name), &self.terms);
         let ready = once.get(self, |cx| async move { cx.try_out(kind).await }.boxed());
         let ready = self.set_up(&format!("get ready for {}", kind.kind), ready).await?;
@@ -51,6 +60,9 @@ impl Context {
             return Err(Stop::NotApplicable(
                 "Reads etcd, and an aggregated API has its own store.",
             ));
+        }
+        if resource.group == POLICIES.group && terms.needs.contains(&Capability::Webhook) {
+            return Err(Stop::NotApplicable("Needs a webhook, and none is called for this kind."));
         }
         self.guard_against_operators(self.namespace(), &ready.served).await?;
         if terms.needs.contains(&Capability::Gc) {
@@ -71,9 +83,15 @@ impl Context {
     /// Takes the first object that will do. Where none does, the first one's reason is given.
     async fn try_out(&self, kind: &SampleKind) -> Verdict<Arc<ReadyKind>> {
         let mut first_stop = None;
-        for object in kind.objects.iter().filter(|it| it.expected != Fate::Refused) {
+        let candidates = kind.objects.iter().filter(|it| it.expected != Fate::Refused);
+        for object in candidates.take(MOST_CANDIDATES) {
             match self.try_with(kind, &object.version, Some(object)).await {
-                Err(stop @ (Stop::Missed(_) | Stop::Blocked { .. } | Stop::NotApplicable(_))) => {
+                Err(
+                    stop @ (Stop::Missed(_)
+                    | Stop::Blocked { .. }
+                    | Stop::NotApplicable(_)
+                    | Stop::Unsent(Unsent::Unserved(_))),
+                ) => {
                     first_stop.get_or_insert(stop);
                 }
                 decisive => return decisive,
@@ -175,6 +193,8 @@ impl Context {
 }
 
 const NO_SPECIMEN: &str = "Needs a valid object of the kind. Give one with `--sample`.";
+const ONLY_ON_OURS: &str = "Makes copies of a kind that acts on the whole cluster, so it runs only \
+    on one that kubesem booted.";
 const NAMED: &str = "Chooses the names of its objects, and the kind allows only some.";
 const ONLY_ONE: &str = "Makes several objects, and the server refuses a second copy of the sample. \
     Give one that holds nothing unique, such as a port or an address.";

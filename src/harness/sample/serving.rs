@@ -7,10 +7,10 @@ use http::Method;
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
-use super::definition::versions;
+use super::absence::{Absence, Why, api_version, kinds_on};
+use super::definition::{served_versions, versions};
 use super::{SampleCrd, SampleKind};
-use crate::harness::{Context, Stop, Verdict};
-use crate::model::pattern::including;
+use crate::harness::{Context, Stop, Unsent, Verdict};
 use crate::model::resources::{API_SERVICES, CRDS};
 use crate::model::{DOMAIN, Resource};
 
@@ -91,12 +91,26 @@ impl Context {
             }
             None => {
                 let what = format!("find {} {version} in discovery", kind.kind);
-                self.set_up(&what, self.discover(&kind.group, version, &kind.kind)).await?
+                let once = self.shared.samples.found.of(&format!("{}/{version}", kind.name));
+                let found =
+                    once.get(self, |cx| async move { cx.find(kind, version).await }.boxed());
+                self.set_up(&what, found).await?
             }
         };
         served.ensure_advertised("", "create")?;
         served.ensure_advertised("", "delete")?;
         Ok(served)
+    }
+
+    async fn find(&self, kind: &SampleKind, version: &str) -> Verdict<Served> {
+        let mut found = self.discover(&kind.group, version, &kind.kind).await;
+        if let (Err(Stop::Unsent(Unsent::Unserved(absence))), Some(meant)) =
+            (&mut found, &kind.lookalike)
+            && matches!(absence.why, Why::NoCrd | Why::NotInTheRelease)
+        {
+            absence.why = Why::Misspelt(meant.clone());
+        }
+        found
     }
 
     pub(super) async fn install_shared(&self, crd: &SampleCrd, resource: &Resource) -> Verdict {
@@ -122,21 +136,19 @@ impl Context {
         if self.target.is_ours() {
             self.backdate(&manifest.address).await?;
         }
-        if crd.served(&resource.version).is_some() {
-            self.in_turn(self.wait_for_storage(resource)).await?;
-        }
-        Ok(())
+        self.in_turn(self.wait_for_storage(resource)).await
     }
 
+    /// A kind that is not served blocks the check, with an [`Absence`] that says why.
     pub(crate) async fn discover(&self, group: &str, version: &str, kind: &str) -> Verdict<Served> {
-        let root = if group.is_empty() { "/api".to_owned() } else { format!("/apis/{group}") };
-        let list = self.get_path(&format!("{root}/{version}")).await?.expect_body()?;
-        let entries = list.json()["resources"].as_array().cloned().unwrap_or_default();
+        let page = self.get_path(&page_path(&api_version(group, version))).await?;
+        if page.code() == 404 || !kinds_on(page.expect_body()?.json()).any(|it| it == kind) {
+            let absence = self.explain_absence(group, version, kind).await?;
+            return Err(Unsent::Unserved(Box::new(absence)).into());
+        }
+        let entries = page.json()["resources"].as_array().cloned().unwrap_or_default();
         let name = |entry: &Value| entry["name"].as_str().unwrap_or_default().to_owned();
         let whole = || entries.iter().filter(|entry| !name(entry).contains('/'));
-        let kinds: BTreeSet<_> = whole().filter_map(|entry| entry["kind"].as_str()).collect();
-        list.derive("the kinds that are served", |_| kinds).is(including(kind))?;
-
         let entry = whole().find(|entry| entry["kind"] == kind).unwrap_or(&Value::Null);
         let resource = Resource {
             group: group.to_owned().into(),
@@ -159,8 +171,7 @@ impl Context {
     async fn origin_of(&self, resource: &Resource) -> Verdict<ServedBy> {
         let Resource { group, version, plural, .. } = resource;
         let Some(crd) = self.look_up(&CRDS, &format!("{plural}.{group}")).await? else {
-            let is_of_kubernetes = !group.contains('.') || group.ends_with(".k8s.io");
-            return Ok(if is_of_kubernetes { ServedBy::BuiltIn } else { ServedBy::Crd });
+            return Ok(if is_of_kubernetes(group) { ServedBy::BuiltIn } else { ServedBy::Crd });
         };
         if crd["kind"] != *CRDS.kind {
             let api = self.look_up(&API_SERVICES, &format!("{version}.{group}")).await?;
@@ -185,8 +196,25 @@ impl Context {
     }
 }
 
+/// Where discovery lists the kinds of `apps/v1` or `v1`.
+pub(super) fn page_path(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
+/// Whether a group's name is of the sort that built-in ones have.
+pub fn is_of_kubernetes(group: &str) -> bool {
+    !group.contains('.') || group.ends_with(".k8s.io")
+}
+
 /// A server that serves less of a CRD than this is wrong, whatever its discovery says.
 fn copy_in(group: &str, crd: &SampleCrd, version: &str) -> Verdict<Served> {
+    if crd.served(version).is_none() {
+        let Resource { group, kind, .. } = &crd.resource;
+        let served = served_versions(&crd.json).map(|it| api_version(group, it));
+        let why = Why::OtherVersions(served.collect());
+        let (api_version, kind) = (api_version(group, version), kind.to_string());
+        return Err(Unsent::Unserved(Box::new(Absence { api_version, kind, why })).into());
+    }
     if crd.has_webhook() && version != crd.resource.version {
         return Err(Stop::NotApplicable(NEEDS_CONVERSION));
     }

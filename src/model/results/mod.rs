@@ -18,7 +18,7 @@ use strum::IntoEnumIterator as _;
 
 pub use self::baseline::{Listed, StaleEntry};
 pub use self::cause::Cause;
-pub use self::fate::{FATE, SampleFate};
+pub use self::fate::{FATE, REASON, SampleFate};
 pub use self::packed::Evidence;
 pub use self::read::read;
 use self::read::{if_known, those_known};
@@ -110,6 +110,9 @@ pub struct CheckResult {
     pub statement: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notes: Option<String>,
+    /// The file of the user's that the check was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The link to what promises the rule, if it is documented.
     pub source: Option<String>,
     pub duration_ms: u64,

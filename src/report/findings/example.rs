@@ -1,5 +1,6 @@
 //! Which check of a finding to show.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
@@ -18,7 +19,8 @@ pub fn smallest<'a>(reds: &'a [Red<'a>]) -> Option<&'a Red<'a>> {
 /// The check whose rule best states the fault. That is in the topic where most rules broke, by
 /// count and by share. A topic starts with its basic rules, so it is the first there.
 pub fn most_telling<'a>(reds: &'a [Red<'a>], results: &Results) -> Option<&'a Red<'a>> {
-    let (broken, all) = (broken_rules(reds), rules_by_topic(results.checks.iter()));
+    let (broken, all) =
+        (broken_rules(reds), LazyCell::new(|| rules_by_topic(results.checks.iter())));
     let weight = |red: &Red| match broken.get(red.check.id.topic()) {
         Some(count @ 2..) => 1000 * count * count / all[red.check.id.topic()],
         _ => 0,

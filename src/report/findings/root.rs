@@ -53,7 +53,12 @@ pub fn roots(reds: &[Red], working: &BTreeSet<Feature>) -> Vec<Root> {
         (!is_vague).then(|| Root::Symptom(symptom.wrong.clone()))
     });
 
-    let own_rule = |red: &Red| Root::Rule(red.check.id.rule().to_owned());
+    // Objects of several kinds may share a name, and so the name of a rule, and nothing else.
+    let own_rule = |Red { check, .. }: &Red| {
+        Root::Rule(
+            if check.id.is_the_users() { check.id.as_str() } else { check.id.rule() }.to_owned(),
+        )
+    };
     let roots =
         roots.into_iter().zip(reds).map(|(root, red)| root.unwrap_or_else(|| own_rule(red)));
     let mut roots = Vec::from_iter(roots);
@@ -79,8 +84,8 @@ fn evident_root(red: &Red, faults: &IndexSet<&ProxyFault>) -> Option<Root> {
 fn claim(reds: &[Red], roots: &mut [Option<Root>], suggest: impl Fn(&Symptom) -> Option<Root>) {
     let mut claims = HashMap::<_, Vec<_>>::new();
     for (at, red) in reds.iter().enumerate().filter(|(at, _)| roots[*at].is_none()) {
-        // The user wants to see each of their own checks, unless the server served none of them.
-        let is_wide_enough = |root: &Root| root.is_outright() || !red.check.id.is_the_users();
+        let is_wide_enough =
+            |root: &Root| !red.check.id.is_the_users() || stops_any_check(root, red);
         if let Some(root) = red.symptom.as_ref().and_then(&suggest).filter(is_wide_enough) {
             claims.entry(root).or_default().push(at);
         }
@@ -96,6 +101,12 @@ fn claim(reds: &[Red], roots: &mut [Option<Root>], suggest: impl Fn(&Symptom) ->
             places.into_iter().for_each(|at| roots[at] = Some(root.clone()));
         }
     }
+}
+
+/// Whether a root is no verdict on the one manifest or scenario. The user wants to see each of those.
+fn stops_any_check(root: &Root, red: &Red) -> bool {
+    let is_a_verdict = matches!(root, Root::Symptom(Wrong::Refused(400 | 403 | 409 | 422, _)));
+    root.is_outright() && (!is_a_verdict || red.check.outcome == Outcome::Blocked)
 }
 
 /// Puts each canary and the checks that it blocked under one root.

@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::model::{
-    Action, CheckResult, DOMAIN, Expectation, Feature, NoEvent, Phase, Request, Response, Step,
-    Subject, Verb, is_a_change,
+    Action, CHECK_LABEL, CheckResult, Expectation, Feature, NoEvent, Phase, RUN_LABEL, Request,
+    Response, Step, Subject, Verb, is_a_change,
 };
 
 const EVENT_TYPES: [&str; 5] = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"];
@@ -182,7 +182,9 @@ pub fn successes(steps: &[Step]) -> impl Iterator<Item = Feature> {
 /// The names of the query parameters that the check chose. Its own label only keeps it apart.
 pub(super) fn options(request: &Request) -> BTreeSet<String> {
     let query = request.uri.split_once('?').unwrap_or_default().1;
-    let is_ours = |terms: &str| terms.split(',').all(|it| it.starts_with(DOMAIN));
+    let is_ours = |terms: &str| {
+        terms.split(',').all(|term| term.starts_with(RUN_LABEL) || term.starts_with(CHECK_LABEL))
+    };
     let chosen = url::form_urlencoded::parse(query.as_bytes())
         .filter(|(name, value)| name != "watch" && !(name == "labelSelector" && is_ours(value)));
     chosen.map(|(name, _)| name.into_owned()).collect()

@@ -87,7 +87,8 @@ fn broken_rule(check: &CheckResult, results: &Results) -> String {
     let repeats = || results.checks.iter().filter(|it| it.id.rule() == check.id.rule());
     let red = repeats().filter(|it| it.outcome.needs_attention());
     let kinds = red.filter_map(|it| Some(it.id.kind()?.to_owned()));
-    let is_particular = check.id.rule() != check.id.as_str()
+    let is_particular = !check.id.is_the_users()
+        && check.id.rule() != check.id.as_str()
         && (repeats().count() == 1 || repeats().any(|it| it.outcome == Outcome::Pass));
     let on = if is_particular { format!(" on {}", listed(kinds, "and")) } else { String::new() };
     let verdict = match (check.outcome, check.basis) {

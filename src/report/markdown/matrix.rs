@@ -60,7 +60,18 @@ impl MatrixPage<'_> {
         place.section(f, |f| self.baseline(f))?;
         place.section(f, |f| self.known_bugs(f))?;
         place.section(f, |f| self.suites(f))?;
-        self.servers(f)
+        self.servers(f)?;
+        place.section(f, |f| self.files(f))
+    }
+
+    fn files(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let verdicts = self.matrix.file_verdicts();
+        let rows =
+            verdicts.iter().map(|it| vec![code(it.file), bold_if(!it.works_on_all, &it.verdict)]);
+        if !verdicts.is_empty() {
+            writeln!(f)?;
+        }
+        table_section(f, "Your files", &["File", "Verdict"], rows)
     }
 
     fn failures(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -159,8 +170,8 @@ fn passed(rules: &[&Rule], column: usize) -> String {
     if judged.is_empty() { "–".to_owned() } else { format!("{passed} of {}", judged.len()) }
 }
 
-/// What each server did with each sample. `report.md` has this table too.
-pub fn samples(f: &mut Formatter<'_>, matrix: &Matrix) -> fmt::Result {
+/// What each server did with each sample.
+fn samples(f: &mut Formatter<'_>, matrix: &Matrix) -> fmt::Result {
     let rows = matrix.samples().into_iter().map(|(rule, fates)| {
         let what = captioned(&rule.latest.statement, &code(rule.id.as_str()));
         let fates = fates.iter().map(|(fate, is_unexpected)| bold_if(*is_unexpected, fate));

@@ -21,7 +21,7 @@ use crate::system::usage::usage;
 
 const LIMIT: Limit = Limit { of: "the scenarios of a run and their CRDs", mebibytes: 32 };
 const MOST_VALUES: usize = 1_000_000;
-const MOST_SCENARIOS: usize = 9000;
+const MOST_SCENARIOS: usize = 10_000;
 
 /// What is wrong in a file, and the JSON pointer to it.
 struct Flaw {

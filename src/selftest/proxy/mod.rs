@@ -172,7 +172,7 @@ impl Server {
 
 fn may_be_for(scope: &Scope, request: &str) -> bool {
     static OF_A_CHECK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\b[a-z0-9]{6}-\d{4}\b").expect("it is a literal"));
+        LazyLock::new(|| Regex::new(r"\b[a-z0-9]{6}-(?:\d{4}|9\d{6})\b").expect("it is a literal"));
     let mut named = OF_A_CHECK.find_iter(request).map(|found| found.as_str()).peekable();
     named.peek().is_none()
         || named.any(|name| scope.namespace.ends_with(name) || scope.prefix.ends_with(name))

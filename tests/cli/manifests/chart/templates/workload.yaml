@@ -1,0 +1,4 @@
+{{- if .Values.replicas }}
+apiVersion: apps/v1
+kind: {{ .Values.kind }}
+{{- end }}

@@ -1,0 +1,2 @@
+kind: Deployment
+replicas: 1

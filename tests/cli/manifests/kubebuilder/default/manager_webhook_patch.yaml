@@ -1,0 +1,1 @@
+- {op: add, path: /spec/template/spec/containers/0/args/-, value: --webhook}

@@ -1,0 +1,2 @@
+resources: [manager.yaml]
+configMapGenerator: [{name: config, files: [config.yaml=settings.yaml]}]
