@@ -18,7 +18,6 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use self::group::Group;
 use self::root::Root;
 pub use self::symptom::{Symptom, Wrong, successes};
 use crate::model::{Cause, CheckResult, Results};
@@ -40,7 +39,8 @@ pub struct Finding<'a> {
 /// nothing else.
 pub fn find_causes(results: &mut Results) {
     let mut groups = group::all(&results.checks);
-    groups.sort_by_key(|group| (urgency(group), Reverse(group.members.len())));
+    // An error casts doubt on all the rest.
+    groups.sort_by_key(|it| (!matches!(it.root, Root::Error(_)), Reverse(it.members.len())));
 
     let (mut causes, mut titles) = (IndexMap::new(), vec![None; results.checks.len()]);
     for group in &groups {
@@ -51,15 +51,6 @@ pub fn find_causes(results: &mut Results) {
 
     results.findings = causes.into_values().collect();
     results.checks.iter_mut().zip(titles).for_each(|(check, title)| check.cause = title);
-}
-
-/// An error casts doubt on all the rest, and what was not tested is only a result of the rest.
-fn urgency(group: &Group) -> u8 {
-    match group.root {
-        Root::Error(_) => 0,
-        Root::Untested(_) => 2,
-        _ => 1,
-    }
 }
 
 /// What [`find_causes`] found. Each check that needs attention is in exactly one.

@@ -127,7 +127,7 @@ fn what_was_given_up_on_comes_last_and_an_error_first() {
 
     assert_titles(
         &results,
-        &[(1, "It is lost."), (1, "Broken: The rule of a::a."), (9, "Out of time.")],
+        &[(1, "It is lost."), (9, "Out of time."), (1, "Broken: The rule of a::a.")],
     );
 }
 
