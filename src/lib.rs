@@ -25,6 +25,7 @@ mod harness;
 mod run;
 mod scenario;
 
+mod fuzz;
 pub mod selftest;
 mod stress;
 

@@ -28,6 +28,12 @@ Examples:
   kubesem stress --kubeconfig my.yaml --fault-command ./restart.sh
   kubesem stress --check reports/latest/stress/history.jsonl";
 
+pub const FUZZ: &str = "\
+Examples:
+  kubesem fuzz --server http://127.0.0.1:8080 --against 1.34
+  kubesem fuzz --kubeconfig my.yaml --duration 10m --baseline known.toml
+  kubesem fuzz --kubernetes 1.34 --against 1.33";
+
 pub const LIST: &str = "\
 Examples:
   kubesem list apply

@@ -10,6 +10,7 @@ mod diff;
 mod examples;
 mod exit;
 mod findings;
+mod fuzz;
 mod interrupt;
 mod job;
 mod matrix;
@@ -65,6 +66,9 @@ enum Command {
     /// Check the API's guarantees under concurrency and faults
     #[command(after_help = examples::STRESS)]
     Stress(Box<stress::Arguments>),
+    /// Send generated requests to a server and to stock Kubernetes, and save what differs
+    #[command(after_help = examples::FUZZ)]
+    Fuzz(Box<fuzz::Arguments>),
     /// List the checks
     #[command(after_help = examples::LIST)]
     List(catalogue::ListArguments),
@@ -149,6 +153,7 @@ async fn dispatch(command: Command, suites: &Suites) -> Result<Exit> {
         Command::Run(arguments) => run::run(*arguments, suites).await,
         Command::Matrix(arguments) => matrix::run(*arguments, suites).await,
         Command::Stress(arguments) => stress::run(&arguments, suites).await,
+        Command::Fuzz(arguments) => fuzz::run(&arguments, suites).await,
         Command::List(arguments) => catalogue::list(&arguments, suites),
         Command::Search(arguments) => search::run(&arguments, suites),
         Command::Explain(arguments) => catalogue::explain(&arguments, suites),

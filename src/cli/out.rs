@@ -62,6 +62,11 @@ impl Outputs {
         runs.fold(Self::new(folder, report::MATRIX_PAGES), Self::and)
     }
 
+    pub fn with(mut self, more: impl Iterator<Item = PathBuf>) -> Self {
+        self.paths.extend(more);
+        self
+    }
+
     fn and(mut self, other: Self) -> Self {
         self.paths.extend(other.paths);
         self.outdated.extend(other.outdated);

@@ -1,6 +1,7 @@
 //! The command that runs one check again, on the target that this process was given.
 
 use std::env;
+use std::path::Path;
 
 use clap::CommandFactory as _;
 use clap::parser::ValueSource;
@@ -27,6 +28,12 @@ const NOT_REPEATED: &[&str] = &[
 pub fn command(id: &CheckId, one_of_many: Option<&Wanted>) -> String {
     let original = env::args_os().map(|word| word.to_string_lossy().into_owned());
     command_after(&original.collect::<Vec<_>>(), id.as_str(), one_of_many)
+}
+
+/// The same for a scenario that this command has saved in `file`.
+pub fn of_a_scenario(id: &CheckId, file: &Path) -> String {
+    let flag = format!("--scenario={}", file.display());
+    format!("{} {}", command(id, None), command_line([flag.as_str()]))
 }
 
 fn command_after(original: &[String], id: &str, one_of_many: Option<&Wanted>) -> String {

@@ -30,11 +30,7 @@ pub struct Strictness {
 
 impl Strictness {
     pub fn waived_capabilities(&self) -> BTreeSet<Capability> {
-        let capability = |it: &Waiver| match it {
-            Waiver::Capability(capability) => Some(*capability),
-            Waiver::Api(_) => None,
-        };
-        self.without.iter().filter_map(capability).collect()
+        self.without.iter().filter_map(Waiver::capability).collect()
     }
 
     /// A sentence for each capability that was required, and not tested as it could have been.

@@ -34,6 +34,15 @@ pub enum ApiPart {
 #[derive(Clone, Default)]
 pub struct WaivedApis(Vec<ApiPart>);
 
+impl Waiver {
+    pub fn capability(&self) -> Option<Capability> {
+        match self {
+            Self::Capability(capability) => Some(*capability),
+            Self::Api(_) => None,
+        }
+    }
+}
+
 impl FromStr for Waiver {
     type Err = String;
 

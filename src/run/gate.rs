@@ -7,6 +7,7 @@ use crate::harness::{Check, Unsent};
 use crate::model::{Capability, CheckId, CheckResult, Outcome, SkipReason};
 use crate::target::Target;
 
+#[derive(Clone)]
 pub struct Gate<'a> {
     target: &'a Target,
     settings: &'a Settings,

@@ -5,6 +5,7 @@ mod attempts;
 mod baseline;
 mod blame;
 mod conclude;
+mod driven;
 mod evidence_budget;
 mod execute;
 mod gate;
@@ -33,6 +34,7 @@ use futures::{StreamExt as _, stream};
 use tokio_util::sync::CancellationToken;
 
 pub use self::baseline::Baseline;
+pub use self::driven::Runner;
 use self::evidence_budget::EvidenceBudget;
 use self::gate::Gate;
 pub use self::job::{FinishedJob, Job, components_for};
@@ -77,6 +79,7 @@ pub struct Settings {
 /// One pass over some checks.
 pub struct Run<'a> {
     lease: RunLease,
+    started: (jiff::Timestamp, Instant),
     settings: &'a Settings,
     /// Ends the run early. What has started is cleaned up.
     stop: CancellationToken,
@@ -109,6 +112,7 @@ impl<'a> Run<'a> {
         let wait_budget = has_time_limit.then(Arc::default);
         Self {
             lease: RunLease::begin(target, settings.disruptive).await,
+            started: (jiff::Timestamp::now(), Instant::now()),
             settings,
             stop,
             rights,
@@ -143,9 +147,8 @@ impl<'a> Run<'a> {
     }
 
     /// Runs the checks, [`Lane`] by lane.
-    pub async fn all(mut self, selected: &[Check]) -> Results {
+    pub async fn all(self, selected: &[Check]) -> Results {
         let cx = self.lease.cx.clone();
-        let (started_at, clock) = (jiff::Timestamp::now(), Instant::now());
         let selected = &fitted_to(&cx.target, selected);
         let _pulse = cx.take_pulse(&self.stop).await;
         let mut gate = Gate::new(&cx.target, self.settings);
@@ -180,7 +183,12 @@ impl<'a> Run<'a> {
         finished.extend(lane(&gate, Lane::Disruptive).await);
 
         finished.sort_by_key(|(number, _)| *number);
-        let mut checks: Vec<_> = finished.into_iter().map(|(_, result)| result).collect();
+        self.finish(&gate, finished.into_iter().map(|(_, result)| result).collect()).await
+    }
+
+    /// Cleans up, and puts the results together.
+    async fn finish(mut self, gate: &Gate<'_>, mut checks: Vec<CheckResult>) -> Results {
+        let (cx, (started_at, clock)) = (self.lease.cx.clone(), self.started);
         if let Some(ClientFailure::LostCredentials(_)) = cx.target.client.failure() {
             // One of several API servers may have refused them while another still took them.
             checks.retain(|check| !symptom::is_unauthorized(check));
@@ -197,6 +205,7 @@ impl<'a> Run<'a> {
 
         let mut target = cx.target.info.clone();
         target.capabilities.retain(|capability| gate.has(*capability));
+        let admission = cx.shared.admission.get().cloned().unwrap_or_default();
         let mut notices = store::notices(&cx.target.info);
         let shuffled = |seed| format!("The checks ran in the order of `--shuffle={seed}`.");
         notices.extend(self.settings.shuffle.map(shuffled));

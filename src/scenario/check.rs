@@ -9,7 +9,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::format::{Action, Component};
 use super::kinds::Reach;
-use super::{Script, Source, play};
+use super::{Answers, Script, Source, play};
 use crate::harness::sample::segment;
 use crate::harness::{Authored, Check, Code, Draft, Experiment};
 use crate::model::{Capability, CheckId, SCENARIO_SUITE};
@@ -27,7 +27,7 @@ pub fn all(scripts: Vec<Script>) -> Result<Vec<Check>> {
             let cause = format!("this would be `{id}`, as the scenario at {first} is; rename one");
             return Err(fault(file, *line, cause));
         }
-        checks.push(check(id, place, Arc::new(script)));
+        checks.push(check(id, place, Arc::new(script), None));
     }
     Ok(checks)
 }
@@ -50,7 +50,12 @@ fn distinct_segment(text: &str) -> String {
     format!("{start}-{}", hex::encode(&Sha256::digest(text.trim())[..3]))
 }
 
-fn check(id: CheckId, place: String, script: Arc<Script>) -> Check {
+/// A check that writes down what a generated script gets.
+pub fn observing(script: Script, answers: Arc<Answers>) -> Check {
+    check(id_of(&script), String::new(), Arc::new(script), Some(answers))
+}
+
+fn check(id: CheckId, place: String, script: Arc<Script>, answers: Option<Arc<Answers>>) -> Check {
     let (scenario, source) = (&script.scenario, &script.source);
     let authored = authored(&script);
     let text = if authored.secrets.is_empty() { source.text.clone() } else { String::new() };
@@ -59,7 +64,8 @@ fn check(id: CheckId, place: String, script: Arc<Script>) -> Check {
     let name = Vec::from_iter(scenario.name.split_whitespace()).join(" ");
 
     let played = Arc::clone(&script);
-    let experiment: Experiment = Arc::new(move |cx| Box::pin(play::play(cx, Arc::clone(&played))));
+    let experiment: Experiment =
+        Arc::new(move |cx| Box::pin(play::play(cx, Arc::clone(&played), answers.clone())));
     let draft = Draft::new(id, format!("{}.", name.trim_end_matches('.')), experiment);
     let draft = draft.explained(Some(format!("It is at {place}.")), code);
     let mut check = draft.documented(place).needs(needs(&script)).of_file(&source.file);

@@ -22,7 +22,7 @@ const DEFAULT_NAME: &str = "example";
 pub type Fields = Map<String, Value>;
 
 /// Experiments for `kubesem run --scenario`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ScenarioFile {
@@ -38,7 +38,7 @@ pub struct ScenarioFile {
 
 /// One experiment. It starts with none of its objects, and ends at the first step that goes wrong.
 #[skip_serializing_none]
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
@@ -58,7 +58,7 @@ pub struct Scenario {
 
 /// Which object. A step takes what it leaves out from its manifest, and then from the scenario.
 #[skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Object {
@@ -78,7 +78,7 @@ pub enum Component {
 
 /// One request, with its options and what is expected of it.
 #[skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -126,13 +126,13 @@ pub struct Step {
 }
 
 /// Write `{}`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Nothing {}
 
 #[skip_serializing_none]
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CrdChange {
@@ -155,9 +155,9 @@ pub enum PatchType {
 
 /// All of these must hold. A path is a JSON pointer, such as `/spec/ports/0/name`.
 #[skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(extend("minProperties" = 1)))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Expect {
     /// The HTTP status. Without it, `message` and `field` expect any refusal, and the rest any success.
     pub code: Option<u16>,
@@ -171,6 +171,10 @@ pub struct Expect {
     pub equals: Option<Fields>,
     /// A part of the reply. A list needs each of these items, and `null` stands for no value.
     pub has: Option<Fields>,
+    /// For each path, exactly its value.
+    pub is: Option<Fields>,
+    /// For each path, a value that it must not have. It must have another of that type.
+    pub is_not: Option<Fields>,
     /// Paths that are there.
     pub present: Option<Vec<String>>,
     /// Paths that are not.

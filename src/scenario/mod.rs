@@ -1,7 +1,7 @@
 //! `--scenario`: the user's own experiments, as checks. `docs/scenarios.md` has the format.
 
 mod check;
-mod format;
+pub mod format;
 mod kinds;
 mod play;
 mod read;
@@ -9,18 +9,39 @@ mod read;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use self::format::{Scenario, Subject};
+pub use self::play::{Answer, Answers, owners};
+use self::read::Available;
 use crate::harness::Check;
 use crate::harness::sample::SampleCrd;
 
 /// A check for each scenario in some files and folders.
 pub fn checks(paths: &[PathBuf]) -> Result<Vec<Check>> {
     check::all(read::all(paths)?)
+}
+
+/// The CRDs that generated scenarios may use.
+pub struct Crds(Available);
+
+impl Crds {
+    pub fn read(file: &Path) -> Result<Self> {
+        read::crds_in(file).map(Self)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &SampleCrd> {
+        self.0.all().map(|definition| &definition.crd)
+    }
+
+    /// A check that takes the steps of `scenario` and judges none, but adds what each gets to
+    /// `answers`. `None` if a file with that scenario would be refused.
+    pub fn observing(&self, scenario: Scenario, answers: Arc<Answers>) -> Option<Check> {
+        Some(check::observing(read::generated(scenario, &self.0)?, answers))
+    }
 }
 
 /// A scenario, with the CRDs that it names.
@@ -41,6 +62,7 @@ struct Definition {
 }
 
 /// Where a scenario was written.
+#[derive(Default)]
 struct Source {
     file: PathBuf,
     line: usize,

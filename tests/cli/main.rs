@@ -16,6 +16,7 @@ mod credentials;
 mod downloads;
 mod etcd;
 mod existing_cluster;
+mod fuzz;
 mod input_files;
 mod kept_clusters;
 mod kind;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+pub use self::flags::duration;
 use super::out::{self, Outputs};
 use super::{Exit, Suites, cluster, interrupt, print, report_error, summary, target};
 use crate::cluster::RequiredComponents;

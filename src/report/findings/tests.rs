@@ -113,7 +113,7 @@ fn a_rule_names_the_kinds_that_break_it_unless_all_do() {
 }
 
 #[test]
-fn what_was_given_up_on_comes_last_and_an_error_first() {
+fn an_error_comes_first_and_the_rest_by_size() {
     let unjudged = |id: &str, outcome: &str, message: &str| {
         let mut check = check(id, &[], None);
         (check["outcome"], check["message"]) = (json!(outcome), json!(message));

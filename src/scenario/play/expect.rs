@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::owners::owners;
-use super::{Player, Turn};
+use super::{Answer, Answers, Player, Turn};
 use crate::harness::api::Reply;
 use crate::harness::{Seen, Stop, Verdict};
-use crate::model::pattern::{absent, any_order, including, within};
+use crate::model::pattern::{absent, any_order, including, not, within};
 use crate::scenario::format::{Expect, Fields, Subject};
 
 const NOT_DECODED: &str = "Looks into a value that is stored in Protobuf, of which kubesem reads \
@@ -18,6 +18,9 @@ impl<'a> Player<'a> {
         let expect = turn.step.expect.as_ref().unwrap_or(&success);
         let at = |key| self.point_at(turn, key);
 
+        if let Some(answers) = self.answers {
+            return self.write_down(turn, reply, answers).await;
+        }
         at("code");
         match expect.code {
             Some(code) => reply.status().is(code)?,
@@ -44,6 +47,14 @@ impl<'a> Player<'a> {
             at("has");
             expect_part(reply, "that part of the reply", self.resolved(part)?)?;
         }
+        at("is");
+        for (path, value) in expect.is.iter().flatten() {
+            reply.expect(path, self.resolved(value)?)?;
+        }
+        at("isNot");
+        for (path, value) in expect.is_not.iter().flatten() {
+            reply.expect(path, not(self.resolved(value)?))?;
+        }
         at("present");
         for path in expect.present.iter().flatten() {
             let is_there = |body: &Value| body.pointer(path).is_some();
@@ -65,6 +76,18 @@ impl<'a> Player<'a> {
             self.expect_stored(turn.subject, part).await?;
         }
         Ok(())
+    }
+
+    /// In the place of judging, for a script whose answers are to be compared with another server's.
+    async fn write_down(&self, turn: Turn<'a>, reply: &Reply, answers: &Answers) -> Verdict {
+        let events = match turn.step.expect.iter().any(|it| it.events.is_some()) {
+            true => Some(self.events.of(&self.stage, turn.subject).await?.json().clone()),
+            false => None,
+        };
+        let (code, body, warnings) =
+            (reply.code(), reply.json().clone(), reply.warnings().json().clone());
+        answers.lock().push(Answer { code, body, warnings, events });
+        reply.status().is(within(200, 599))
     }
 
     async fn expect_stored(&self, subject: Subject<'a>, part: &Fields) -> Verdict {

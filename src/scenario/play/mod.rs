@@ -9,9 +9,11 @@ mod stage;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use self::events::Events;
+pub use self::owners::owners;
 use self::stage::Stage;
 use super::Script;
 use super::format::{Action, FROM, Step, Subject, split_reference};
@@ -27,7 +29,19 @@ struct Player<'a> {
     events: Events<'a>,
     /// The replies that steps have named.
     saved: HashMap<&'a str, Seen>,
+    answers: Option<&'a Answers>,
 }
+
+/// What a step got, in the scenario's names.
+pub struct Answer {
+    pub code: u16,
+    pub body: Value,
+    pub warnings: Value,
+    /// Their types, if the step expects any.
+    pub events: Option<Value>,
+}
+
+pub type Answers = Mutex<Vec<Answer>>;
 
 /// One step of a script.
 #[derive(Clone, Copy)]
@@ -38,13 +52,17 @@ struct Turn<'a> {
     subject: Subject<'a>,
 }
 
-pub async fn play(cx: Context, script: Arc<Script>) -> Verdict {
+/// With `answers`, each step's goes there, and is not held against its expectations.
+pub async fn play(cx: Context, script: Arc<Script>, answers: Option<Arc<Answers>>) -> Verdict {
+    // A check that was cut short starts again.
+    answers.iter().for_each(|answers| answers.lock().clear());
     let turns = turns_on(&cx, &script)?;
     let stage = Stage::set(&cx, &script).await?;
     let watched = turns.iter().filter(|it| it.step.expect.iter().any(|it| it.events.is_some()));
     let events = Events::watch(&stage, watched.map(|turn| turn.subject).collect()).await?;
 
-    let mut player = Player { cx: &cx, script: &script, stage, events, saved: HashMap::new() };
+    let (saved, answers) = (HashMap::new(), answers.as_deref());
+    let mut player = Player { cx: &cx, script: &script, stage, events, saved, answers };
     for turn in turns {
         player.take(turn).await?;
     }

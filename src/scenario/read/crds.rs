@@ -37,7 +37,7 @@ pub struct CrdFiles {
 pub struct Available(BTreeMap<String, BTreeMap<String, Arc<Definition>>>);
 
 impl CrdFiles {
-    pub fn named(
+    pub(super) fn named(
         &mut self,
         folder: &Path,
         paths: &[PathBuf],
@@ -61,7 +61,7 @@ impl CrdFiles {
     }
 
     /// What a `crd` step makes of `original`.
-    pub fn changed(
+    pub(super) fn changed(
         &mut self,
         folder: &Path,
         original: Option<&Arc<Definition>>,
@@ -148,7 +148,11 @@ impl CrdFiles {
 }
 
 impl Available {
-    pub fn used_by(&self, scenario: &Scenario) -> Result<Vec<Arc<Definition>>, Flaw> {
+    pub(in crate::scenario) fn all(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        self.0.values().flat_map(BTreeMap::values)
+    }
+
+    pub(super) fn used_by(&self, scenario: &Scenario) -> Result<Vec<Arc<Definition>>, Flaw> {
         let mut used = BTreeMap::new();
         for (place, _, _, subject) in scenario.requests() {
             let Some(kinds) = self.0.get(subject.group) else { continue };

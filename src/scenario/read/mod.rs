@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use regex::Regex;
 
+pub use self::crds::Available;
 use self::crds::CrdFiles;
 use super::format::{Action, Scenario};
 use super::{Script, Source};
@@ -51,6 +52,10 @@ struct Input {
 }
 
 impl Input {
+    fn new() -> Self {
+        Self { budget: SizeBudget::new(MOST_VALUES, 64), bytes: 0 }
+    }
+
     fn documents(&mut self, file: &Path, text: &str) -> Result<Vec<yaml::Document>> {
         self.bytes += text.len() as u64;
         if self.bytes > LIMIT.bytes() {
@@ -65,7 +70,7 @@ pub fn all(paths: &[PathBuf]) -> Result<Vec<Script>> {
     static SIGN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?im)kubesem.?scenario|^\W?scenarios?\W?\s*:").expect("it is a literal")
     });
-    let mut input = Input { budget: SizeBudget::new(MOST_VALUES, 64), bytes: 0 };
+    let mut input = Input::new();
     let (mut scripts, mut crds, mut read) = (Vec::new(), CrdFiles::default(), Vec::new());
     for DataFile { path, was_named } in input::data_files(paths)? {
         let text = input::text(&path, LIMIT)?;
@@ -86,6 +91,18 @@ pub fn all(paths: &[PathBuf]) -> Result<Vec<Script>> {
         }
     }
     Ok(scripts)
+}
+
+pub fn crds_in(file: &Path) -> Result<Available> {
+    let found = CrdFiles::default().named(Path::new(""), &[file.to_owned()], &mut Input::new());
+    found.map_err(|flaw| anyhow!(flaw.cause))
+}
+
+pub fn generated(scenario: Scenario, available: &Available) -> Option<Script> {
+    steps::validate(&scenario).ok()?;
+    let crds = available.used_by(&scenario).ok()?;
+    let script = Script { scenario, crds, changes: BTreeMap::new(), source: Source::default() };
+    steps::validate_kinds(&script).is_ok().then_some(script)
 }
 
 fn scripts_in(

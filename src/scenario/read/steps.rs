@@ -210,6 +210,11 @@ fn validate_references(value: &Value, saved: &BTreeSet<&str>) -> Result<(), Flaw
     }
 }
 
+fn is_about_the_status(paths: &Value) -> bool {
+    let mut paths = paths.as_array().into_iter().flatten().filter_map(Value::as_str);
+    paths.all(|path| path.starts_with("/details") || path == "/reason")
+}
+
 fn validate_expect(expect: &Expect, step: &Step, action: Action) -> Result<(), Flaw> {
     let Value::Object(given) = json!(expect) else { return Ok(()) };
     ensure(!given.is_empty(), "", || {
@@ -223,7 +228,7 @@ fn validate_expect(expect: &Expect, step: &Step, action: Action) -> Result<(), F
             || value.as_str().is_some_and(|text| text.trim().is_empty());
         let cause = match (key.as_str(), action) {
             ("message" | "field", _) if !expect.is_a_refusal() => "needs a `code` of 400 or more",
-            ("equals" | "absent" | "owners", _) if expect.is_a_refusal() => {
+            ("equals" | "owners", _) if expect.is_a_refusal() => {
                 "is about the object, which a refusal does not return; add a `get` step"
             }
             ("equals" | "events", Action::Get | Action::Create(_) | Action::Update(_))
@@ -231,6 +236,9 @@ fn validate_expect(expect: &Expect, step: &Step, action: Action) -> Result<(), F
                 if is_empty =>
             {
                 continue;
+            }
+            ("absent", _) if expect.is_a_refusal() && !is_about_the_status(value) => {
+                "is about the object, which a refusal does not return; add a `get` step"
             }
             _ if is_empty => "is empty, and so could not fail",
             ("code" | "message" | "field" | "warning", _) => continue,
@@ -245,9 +253,11 @@ fn validate_expect(expect: &Expect, step: &Step, action: Action) -> Result<(), F
     }
 
     let owned = expect.owners.iter().flat_map(|it| it.keys()).map(|path| ("/owners", path));
+    let equal = expect.is.iter().flat_map(|it| it.keys()).map(|path| ("/is", path));
+    let unequal = expect.is_not.iter().flat_map(|it| it.keys()).map(|path| ("/isNot", path));
     let present = expect.present.iter().flatten().map(|path| ("/present", path));
     let absent = expect.absent.iter().flatten().map(|path| ("/absent", path));
-    owned.chain(present).chain(absent).try_for_each(|(at, path)| {
+    owned.chain(equal).chain(unequal).chain(present).chain(absent).try_for_each(|(at, path)| {
         ensure(!path.split('/').any(|key| key == "*"), at, || {
             "a path names one value; for any item of a list, use `has`".into()
         })?;

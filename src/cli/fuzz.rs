@@ -1,0 +1,258 @@
+//! `kubesem fuzz`: target and reference, generated scenarios, the differences.
+
+use std::cell::Cell;
+use std::fmt::{self, Formatter};
+use std::fs;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use console::style;
+use tokio_util::sync::CancellationToken;
+
+use super::out::{self, Outputs};
+use super::summary::{MOST_ITEMS, item, shortened};
+use super::{Exit, Suites, cluster, interrupt, namespace_metadata, print, rerun, stress, target};
+use crate::cluster::{ClusterSpec, RequiredComponents, local};
+use crate::fuzz::{Found, Fuzz, Harvest, is_saved_by_us};
+use crate::harness::sample::Samples;
+use crate::model::{Outcome, Results, Waiver, minor_of};
+use crate::report;
+use crate::run::{Baseline, HouseRules, Run, Runner, Session, Settings, Source};
+use crate::system::terminal;
+use crate::system::usage::usage;
+use crate::system::words::{counted, first_few, millis, seconds};
+use crate::target::Target;
+use crate::target::releases::Wanted;
+
+const DIFFERENCES: &str = "differences";
+const JOBS: NonZeroUsize = NonZeroUsize::new(8).expect("it is not zero");
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// How long to look for differences
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = stress::duration)]
+    duration: Duration,
+    /// Decides the scenarios [default: a new one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The release of stock Kubernetes to compare with [default: the target's]
+    #[arg(long, value_name = "VERSION")]
+    against: Option<Wanted>,
+    /// The folder for the scenarios that show a difference, and their reports
+    #[arg(long, value_name = "DIR", default_value = "reports/latest/fuzz")]
+    out: PathBuf,
+    /// A file that lists the differences that are expected
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// What the target lacks: crds, a kind (pods), a group (core), or built-in
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',')]
+    without: Vec<Waiver>,
+    /// Send the target at most this many requests a second
+    #[arg(long, value_name = "N")]
+    qps: Option<NonZeroU32>,
+    #[command(flatten)]
+    namespace_metadata: namespace_metadata::Arguments,
+    #[command(flatten)]
+    target: target::Arguments,
+}
+
+pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
+    let (out, folder) = (&arguments.out, arguments.out.join(DIFFERENCES));
+    let saved = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let outputs = Outputs::of_run(out).with(saved.filter(|it| is_saved_by_us(it)));
+    outputs.set_aside(&arguments.baseline)?;
+    out::prepare(out)?;
+    // So that a mistake in it is found before the time is spent.
+    arguments.baseline(suites, &[])?;
+
+    let interrupted = interrupt::listen()?;
+    let Some(sessions) = interrupted.run_until_cancelled(arguments.open(suites)).await else {
+        return Ok(Exit::Interrupted);
+    };
+    let (target, reference) = sessions?;
+    if let Some(kept) = &target.kept {
+        print(&cluster::directions(kept)?)?;
+    }
+
+    let seed = arguments.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    let fuzz = Fuzz { seed, duration: arguments.duration, folder };
+    let titles = [&target, &reference].map(|session| session.target.info.title());
+    terminal::status("Fuzzing", format!("{} against {}, with --seed {seed}", titles[0], titles[1]));
+    let (harvest, mut results) =
+        arguments.drive(&fuzz, &target, &reference, suites, &interrupted).await?;
+
+    if let Some(baseline) = arguments.baseline(suites, &harvest.found)? {
+        let release = results.target.release();
+        results.checks.iter_mut().for_each(|check| baseline.excuse(check, release.as_ref()));
+    }
+    let page = (!results.checks.is_empty()).then(|| report::write_all(&mut results, out));
+    let page = page.transpose()?;
+    print(&Summary { harvest: &harvest, results: &results, page: page.as_deref() }.to_string())?;
+    Ok(if interrupted.is_cancelled() {
+        Exit::Interrupted
+    } else if !results.complete || harvest.coverage.compared() == 0 {
+        Exit::CouldNotRun
+    } else if results.with_outcome(Outcome::Fail).next().is_some() {
+        Exit::Unexpected
+    } else {
+        Exit::Success
+    })
+}
+
+impl Arguments {
+    /// The target and the reference.
+    async fn open(&self, suites: &Suites) -> Result<(Session, Session)> {
+        let rules = HouseRules {
+            qps: self.qps,
+            namespace_metadata: self.namespace_metadata.read(),
+            waived_apis: self.without.iter().collect(),
+        };
+        let source = self.target.source(RequiredComponents::default(), suites, &self.out).await?;
+        let target = Session::open(&source, &rules).await?;
+        let kubernetes = Some(self.release_of_the_reference(&target.target)?);
+        let stock = ClusterSpec::Local(local::Options { kubernetes, ..Default::default() }.into());
+        let stock = Source::Throwaway(stock.with_components(RequiredComponents::default()));
+        Ok((target, Session::open(&stock, &HouseRules::default()).await?))
+    }
+
+    fn release_of_the_reference(&self, target: &Target) -> Result<Wanted> {
+        let own = || minor_of(target.release.as_ref()?).parse().ok();
+        self.against.clone().or_else(own).ok_or_else(|| {
+            usage!(
+                "kubesem cannot boot the release of {}; name one with --against",
+                target.info.title()
+            )
+        })
+    }
+
+    fn baseline(&self, suites: &Suites, found: &[Found]) -> Result<Option<Baseline>> {
+        let checks = found.iter().map(|it| it.check.clone()).collect();
+        let read =
+            |path| Baseline::read(path, Arc::new(suites.catalogue(&Samples::default(), checks)));
+        self.baseline.as_deref().map(read).transpose()
+    }
+
+    /// The results are the target's, with a failure for each difference.
+    async fn drive(
+        &self,
+        fuzz: &Fuzz,
+        target: &Session,
+        reference: &Session,
+        suites: &Suites,
+        interrupted: &CancellationToken,
+    ) -> Result<(Harvest, Results)> {
+        let settings = Settings {
+            slow: true,
+            disruptive: false,
+            allows_samples: false,
+            waived: self.without.iter().filter_map(Waiver::capability).collect(),
+            jobs: JOBS,
+            shuffle: None,
+        };
+        let begin =
+            |it: &Session| Run::begin(Arc::clone(&it.target), &settings, interrupted, &|_| {});
+        let (catalogue, progress) = (suites.built_in(), Progress::new(fuzz.duration));
+        let (mut harvest, mut ending, mut results) = (Harvest::default(), Ok(()), None);
+        let on_the_reference = async |reference: &Runner| {
+            let on_the_target = async |target: &Runner| {
+                ending = fuzz.run(reference, target, &mut harvest, |it| progress.show(it)).await;
+                let failure = |it: &Found| {
+                    let mut failure = it.result.clone();
+                    failure.rerun = Some(rerun::of_a_scenario(&failure.id, &it.file));
+                    failure
+                };
+                harvest.found.iter().map(failure).collect()
+            };
+            results = Some(begin(target).await.driven_by(&catalogue, on_the_target).await);
+            Vec::new()
+        };
+        let of_the_reference = begin(reference).await.driven_by(&catalogue, on_the_reference).await;
+        let mut results = ending.map(|()| results.unwrap_or_else(|| of_the_reference.clone()))?;
+        results.complete &= of_the_reference.complete;
+        Ok((harvest, results))
+    }
+}
+
+struct Progress {
+    started: Instant,
+    pause: Duration,
+    told_at: Cell<Duration>,
+    told_of: Cell<usize>,
+}
+
+impl Progress {
+    fn new(duration: Duration) -> Self {
+        let pause = (duration / 10).max(Duration::from_secs(10));
+        Self { started: Instant::now(), pause, told_at: Cell::default(), told_of: Cell::default() }
+    }
+
+    fn show(&self, Harvest { found, coverage, .. }: &Harvest) {
+        for new in &found[self.told_of.replace(found.len())..] {
+            terminal::status(
+                "Found",
+                format!("after {}: {}", seconds(millis(new.after)), new.result.statement),
+            );
+        }
+        let elapsed = self.started.elapsed();
+        if elapsed > self.told_at.get() + self.pause {
+            self.told_at.set(elapsed);
+            let (compared, found) = (counted(coverage.compared(), "scenario"), found.len());
+            terminal::status(
+                "Compared",
+                format!("{compared} in {} s, {found} found", elapsed.as_secs()),
+            );
+        }
+    }
+}
+
+struct Summary<'a> {
+    harvest: &'a Harvest,
+    results: &'a Results,
+    page: Option<&'a Path>,
+}
+
+impl fmt::Display for Summary<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { harvest: harvest @ Harvest { found, coverage, .. }, results, page } = self;
+        super::findings::write(f, &report::findings(results), false)?;
+        writeln!(f)?;
+        let saved = found.iter().map(|it| {
+            let (steps, kinds) = (counted(it.steps, "step"), first_few(&it.kinds, ", "));
+            format!("{}: {steps}, seen on {kinds}", it.file.display())
+        });
+        let untried =
+            coverage.kinds.iter().filter(|(_, it)| it.not_compared > 0).map(|(kind, it)| {
+                format!("{} on {kind}. {}", counted(it.not_compared, "scenario"), it.obstacle)
+            });
+        for (label, lines) in [
+            ("saved:", shortened(saved, MOST_ITEMS, "")),
+            ("not confirmed:", shortened(harvest.unconfirmed(), MOST_ITEMS, "")),
+            ("not compared:", shortened(untried, MOST_ITEMS, "")),
+            ("note:", shortened(&results.notices, MOST_ITEMS, "")),
+        ] {
+            lines.iter().try_for_each(|line| writeln!(f, "{} {line}", style(label).cyan()))?;
+        }
+
+        let kinds =
+            coverage.kinds.iter().filter(|(_, it)| it.compared > 0).map(|(kind, _)| &**kind);
+        let (cells, answers) = coverage.cells_and_answers();
+        writeln!(
+            f,
+            "Covered {cells} combinations of kind, verb and options, with {answers} answers, on: {}",
+            item(&Vec::from_iter(kinds).join(", ")),
+        )?;
+        if !results.complete {
+            writeln!(f, "The run ended early.")?;
+        }
+        page.iter().try_for_each(|page| writeln!(f, "Report: {}", page.display()))?;
+        let known = results.with_outcome(Outcome::Known).count();
+        let tally = format!("{}, {known} known", counted(found.len() - known, "new difference"));
+        let (scenarios, requests) = (counted(coverage.compared(), "scenario"), coverage.requests);
+        let time = seconds(results.duration_ms);
+        writeln!(f, "{} in {scenarios} of {requests} requests, in {time}", style(tally).bold())
+    }
+}
