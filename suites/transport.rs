@@ -168,7 +168,9 @@ async fn events_are_not_held_back(cx: Context) -> Verdict {
 
     let (_, seconds) = cx.timed(given_first_event(&cx, watch_for(&cx, LIFETIME))).await?;
 
-    seconds.is(within(0, LIFETIME)).inspect_err(|_| cx.diagnose(ProxyFault::BufferedWatch))
+    let is_in_time = |seconds: &Value| seconds.as_f64() < Some(LIFETIME as f64);
+    let came_in_time = seconds.derive("whether the event came before the watch ended", is_in_time);
+    came_in_time.is(true).inspect_err(|_| cx.diagnose(ProxyFault::BufferedWatch))
 }
 
 /// A watch with nothing to say is still open after a minute.

@@ -17,7 +17,7 @@ pub const COMPOUNDS: &[(&str, &str)] = &[("no-op", "noop")];
 
 const FILLERS: &str = "a an and api are as at be by can do does even for from happens how i if in is \
     it its just k8s kubernetes me my of on or server still t that the there this to vs what when \
-    which why will with you";
+    which who why will with you make sure has been";
 
 /// Users' words, and what the rules say for them.
 const SYNONYMS: &[(&str, &str)] = &[
@@ -46,7 +46,13 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("cascade", "dependent"),
     ("child children", "dependent"),
     ("parent", "owner"),
-    ("optimistic", "stale conflict"),
+    ("optimistic modified", "stale conflict"),
+    ("fail error", "refuse"),
+    ("existing", "older stored"),
+    ("recreated", "uid earlier"),
+    ("controllers wins", "manager"),
+    ("send", "apply"),
+    ("deletion", "terminating"),
     ("gone old", "expired"),
     ("informer", "watch"),
     ("array", "list"),

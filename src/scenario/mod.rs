@@ -78,6 +78,11 @@ impl Script {
         self.changes.get(&0).filter(|_| first.expect.is_none() && first.kubernetes.is_none())
     }
 
+    /// Each form that the subject's CRD has at some step.
+    fn forms_of(&self, subject: &Subject) -> impl Iterator<Item = &Arc<Definition>> {
+        self.crds.iter().chain(self.changes.values()).filter(|it| it.defines(subject))
+    }
+
     fn crd_of(&self, subject: &Subject) -> Option<&Arc<Definition>> {
         self.crds.iter().find(|it| it.defines(subject))
     }

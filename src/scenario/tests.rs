@@ -100,6 +100,14 @@ fn a_mistake_in_a_step_is_refused_with_its_line_and_its_remedy() {
         ("- crd:\n    patch:\n    - {op: remove, path: /spec/no}", 9, "does not fit the CRD"),
         ("- {crd: {file: no.yaml}}", 7, "cannot read no.yaml"),
         ("- {crd: {}, object: {apiVersion: v1, kind: Pod}}", 7, "only a CRD that the file names"),
+        ("- {get: {}, expect: {absent: [/metadata/labels/a.io/b]}}", 7, "is written `~1`"),
+        ("- {list: {}, expect: {absent: [/spec/size]}}", 7, "under `/items/0`"),
+        ("- {list: {}, expect: {absent: [/items/0/spec/sise]}}", 7, "did you mean `size`?"),
+        ("- {get: {}, expect: {owners: {/spec/szie: []}}}", 7, "did you mean `size`?"),
+        ("- {create: {apiVersion: v1, kind: Secret}, expect: {absent: [/dta]}}", 7, "mean `data`?"),
+        ("- create: {query: {dryRun: All}}", 7, "`query` goes beside `create`"),
+        ("- delete: {propogationPolicy: Orphan}", 7, "did you mean `propagationPolicy`?"),
+        ("- {get: {}, subresource: staus}", 7, "did you mean `status`?"),
         ("  []", 6, "this scenario has no steps"),
     ] {
         assert_refused(with_steps(steps), line, cause);

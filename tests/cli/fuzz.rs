@@ -2,8 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::support::tenant::Audited;
-use crate::support::{Cluster, CommandExt as _, Front, Sandbox};
+use crate::support::{Audited, Cluster, CommandExt as _, Front, Sandbox};
 
 #[test]
 fn stock_with_its_controllers_does_not_differ_from_stock() {

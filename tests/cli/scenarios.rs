@@ -34,7 +34,7 @@ fn the_examples_pass_and_each_expectation_can_fail() {
 
     let run = selftest.args(["--scenario", EXAMPLES, "--scenario", NAMES]).exits(0);
 
-    run.stderr_has("20 passed, 0 failed").stdout_has(" survived, and 0 of ");
+    run.stderr_has("21 passed, 0 failed").stdout_has(" survived, and 0 of ");
     sandbox.assert_nothing_is_left();
 }
 
@@ -110,7 +110,7 @@ fn a_cluster_of_yours_gets_no_workload_and_keeps_nothing() {
         .args(cluster.etcd_flags())
         .exits(0);
 
-    run.stdout_has("6 passed, 0 failed, 2 skipped").stdout_has("could start a Pod");
+    run.stdout_has("7 passed, 0 failed, 2 skipped").stdout_has("could start a Pod");
     run.never_says("could not remove");
     let id = sandbox.results()["runId"].as_str().unwrap().to_owned();
     wait_for("its objects to go", || {

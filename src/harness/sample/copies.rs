@@ -3,7 +3,7 @@
 //! Namespaces keep those apart, so one copy serves all such checks at once. If the kind has no
 //! namespaces, they take turns with it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,6 +35,8 @@ pub struct CopyLease {
 pub struct CopyChange {
     /// At each version that is served now.
     served: Vec<Resource>,
+    /// At each that was, and is not.
+    withdrawn: Vec<Resource>,
     marker: String,
 }
 
@@ -83,6 +85,7 @@ impl Context {
         &self,
         resource: &Resource,
         crd: &SampleCrd,
+        earlier: &[&SampleCrd],
     ) -> Verdict<(Reply, CopyChange)> {
         let (mut copy, marker) = (crd.to_use(&resource.group), self.new_marker());
         let all = copy.json.pointer_mut("/spec/versions").and_then(|it| it.as_array_mut());
@@ -90,20 +93,27 @@ impl Context {
             path::set(schema, &format!("/properties/{marker}"), json!({"type": "boolean"}));
         }
         let replace = json!([{"op": "replace", "path": "/spec", "value": copy.json["spec"]}]);
+        let once_served =
+            BTreeSet::from_iter(earlier.iter().flat_map(|it| served_versions(&it.json)));
+        let withdrawn = once_served.into_iter().filter(|version| crd.served(version).is_none());
+        let withdrawn = withdrawn.map(|version| resource.at(version)).collect();
         let reply = self.json_patch(&copy, replace).await?;
-        Ok((reply, CopyChange { served: served(crd, resource), marker }))
+        Ok((reply, CopyChange { served: served(crd, resource), withdrawn, marker }))
     }
 
     /// Set-up: waits until the server goes by the changed copy.
     pub(crate) async fn wait_for_change(
         &self,
-        CopyChange { served, marker }: CopyChange,
+        CopyChange { served, withdrawn, marker }: CopyChange,
     ) -> Verdict {
         let cx = self.patient_with_crds();
         let wait = self.in_turn(async {
             for resource in &served {
                 cx.wait_for_marker(resource, &marker).await?;
                 self.wait_for_storage(resource).await?;
+            }
+            for resource in &withdrawn {
+                cx.on_every_server(async |cx| cx.list(resource).await?.status().is(404)).await?;
             }
             Ok(())
         });

@@ -94,8 +94,8 @@ impl Context {
         let Resource { group, plural, .. } = &object.resource;
         let built_in =
             RENAMED.iter().find(|(it, _)| it == plural).map_or(&**plural, |(_, folder)| folder);
-        let [first, second] =
-            [built_in, &format!("{group}/{plural}")].map(|it| self.key_under(it, &object));
+        let [first, second] = [built_in, format!("{group}/{plural}").trim_start_matches('/')]
+            .map(|it| self.key_under(it, &object));
         self.set_up("find the object in etcd", async {
             if !self.etcd_key(&first).await?.json().is_null() {
                 return Ok(first);

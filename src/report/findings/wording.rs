@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use serde_json::Value;
 
 use super::group::Group;
 use super::root::{Root, Unserved};
 use super::symptom::options;
 use super::{Symptom, Wrong, example, proxy};
 use crate::model::{
-    Basis, Capability, Cause, CheckResult, NoEvent, Operation, Outcome, Request, Results, Verb,
-    Waiver,
+    Basis, Capability, Cause, CheckResult, FATE, NoEvent, Operation, Outcome, Request, Results,
+    Verb, Waiver,
 };
 
 const STOPS_CLIENTS: &str = "Any client that sends such a request fails.";
@@ -84,6 +85,12 @@ fn sentence(check: &CheckResult) -> String {
 }
 
 fn broken_rule(check: &CheckResult, results: &Results) -> String {
+    if let Some(file) = &check.file {
+        return match check.questions.get(FATE).zip(check.observations.get(FATE)) {
+            Some((question, Value::String(fate))) => format!("{file}: {question} It is {fate}."),
+            _ => format!("{file}: This does not hold: {}", check.statement),
+        };
+    }
     let repeats = || results.checks.iter().filter(|it| it.id.rule() == check.id.rule());
     let red = repeats().filter(|it| it.outcome.needs_attention());
     let kinds = red.filter_map(|it| Some(it.id.kind()?.to_owned()));

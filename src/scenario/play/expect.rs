@@ -45,7 +45,7 @@ impl<'a> Player<'a> {
         }
         if let Some(part) = &expect.has {
             at("has");
-            expect_part(reply, "that part of the reply", self.resolved(part)?)?;
+            expect_part(reply, "the same part of the reply", self.resolved(part)?)?;
         }
         at("is");
         for (path, value) in expect.is.iter().flatten() {
@@ -97,7 +97,7 @@ impl<'a> Player<'a> {
             return Err(Stop::NotApplicable(NOT_DECODED));
         }
         let stored = entry.derive("the object", |entry| entry["object"].clone());
-        expect_part(&stored, "that part of what is stored", self.resolved(part)?)
+        expect_part(&stored, "the same part of what is stored", self.resolved(part)?)
     }
 }
 
@@ -130,7 +130,7 @@ fn expect_whole(reply: &Seen, mut expected: Value) -> Verdict {
     if metadata.is_empty() {
         return Ok(());
     }
-    expect_part(reply, "that part of the reply", json!({"metadata": metadata}))
+    expect_part(reply, "the same part of the reply", json!({"metadata": metadata}))
 }
 
 fn expect_part(whole: &Seen, name: &str, part: Value) -> Verdict {

@@ -123,7 +123,8 @@ impl<'a> Player<'a> {
         // The change ends every watch of the kind.
         self.events.catch_up_with_all(&self.stage).await?;
         let resource = &self.stage.kind(turn.subject).resource;
-        let (reply, change) = self.cx.change_copy(resource, &changed.crd).await?;
+        let forms = Vec::from_iter(self.script.forms_of(&turn.subject).map(|it| &it.crd));
+        let (reply, change) = self.cx.change_copy(resource, &changed.crd, &forms).await?;
         let reply = reply.translated(|value| self.stage.inward(value));
         self.judge(turn, &reply).await?;
         if reply.code() < 300 {

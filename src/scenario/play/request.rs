@@ -21,6 +21,7 @@ impl<'a> Player<'a> {
     pub(super) async fn send(&self, turn: Turn<'a>) -> Verdict<Reply> {
         let (cx, address) = (self.cx, self.stage.address(turn.subject));
         let mut body = self.resolved(turn.action.body())?;
+        cx.cleanup.allow_releasing(finalizers_in(&body));
         let call = match turn.action {
             Action::Create(_) => self.create(turn, body).await?,
             Action::Update(_) => return self.update(turn, body).await,
@@ -142,4 +143,16 @@ impl<'a> Player<'a> {
         }
         Ok(call.await?.translated(|value| self.stage.inward(value)))
     }
+}
+
+/// Those that a manifest or a patch sets.
+fn finalizers_in(body: &Value) -> Vec<String> {
+    let operations = body.as_array().into_iter().flatten();
+    let of_operations = operations.flat_map(|operation| {
+        let (path, value) = (operation["path"].as_str().unwrap_or_default(), &operation["value"]);
+        [&value["finalizers"]].into_iter().chain(path.contains("/finalizers").then_some(value))
+    });
+    let lists = of_operations.chain([&body["metadata"]["finalizers"]]);
+    let names = lists.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+    names.filter_map(Value::as_str).map(String::from).collect()
 }

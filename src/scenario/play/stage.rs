@@ -58,8 +58,7 @@ impl<'a> Stage<'a> {
         }
 
         let mut kinds = BTreeMap::new();
-        for (_, _, action, subject) in script.scenario.requests() {
-            cx.cleanup.allow_releasing(finalizers_in(&action.body()));
+        for (.., subject) in script.scenario.requests() {
             if kinds.contains_key(&kind_of(subject)) {
                 continue;
             }
@@ -219,16 +218,4 @@ fn kind_of(subject: Subject) -> Subject {
 /// The same for one object, through whichever version.
 pub fn object_of(subject: Subject) -> Subject {
     Subject { version: "", ..subject }
-}
-
-/// Those that a manifest or a patch sets.
-fn finalizers_in(body: &Value) -> Vec<String> {
-    let operations = body.as_array().into_iter().flatten();
-    let of_operations = operations.flat_map(|operation| {
-        let (path, value) = (operation["path"].as_str().unwrap_or_default(), &operation["value"]);
-        [&value["finalizers"]].into_iter().chain(path.contains("/finalizers").then_some(value))
-    });
-    let lists = of_operations.chain([&body["metadata"]["finalizers"]]);
-    let names = lists.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
-    names.filter_map(Value::as_str).map(String::from).collect()
 }

@@ -9,7 +9,7 @@ use super::Flaw;
 use super::shape::did_you_mean;
 use crate::model::path::keys;
 use crate::scenario::Script;
-use crate::scenario::format::{Action, Fields};
+use crate::scenario::format::{Action, Expect, Fields};
 
 const METADATA: [&str; 15] = [
     "annotations",
@@ -29,39 +29,71 @@ const METADATA: [&str; 15] = [
     "uid",
 ];
 
+const OF_ANY_KIND: [&str; 4] = ["data", "metadata", "spec", "status"];
+const OF_A_LIST: [&str; 4] = ["items", "metadata", "apiVersion", "kind"];
+
 pub fn validate(script: &Script) -> Result<(), Flaw> {
     let mut sent = HashSet::new();
     for (place, step, action, subject) in script.scenario.requests() {
         add_words(&action.body(), &mut sent);
-        let returns_the_object =
-            step.is_about_the_whole_object() && !matches!(action, Action::List | Action::Delete(_));
-        let expect = step.expect.as_ref().filter(|it| returns_the_object && !it.is_a_refusal());
+        // A header may ask for another form of reply.
+        let has_the_usual_reply = step.is_about_the_whole_object()
+            && step.headers.is_none()
+            && !matches!(action, Action::Delete(_));
+        let expect = step.expect.as_ref().filter(|it| has_the_usual_reply && !it.is_a_refusal());
         let Some(expect) = expect else { continue };
 
-        let forms = script.crds.iter().chain(script.changes.values());
-        let versions = forms.filter(|it| it.defines(&subject)).flat_map(|it| it.versions());
+        let versions = script.forms_of(&subject).flat_map(|it| it.versions());
         let schemas = Vec::from_iter(versions.map(|it| &it["schema"]["openAPIV3Schema"]));
-
-        let mut paths =
-            Vec::from_iter(expect.absent.iter().flatten().map(|it| ("absent", keys(it))));
-        for (key, part) in [("has", &expect.has), ("stored", &expect.stored)] {
-            paths.extend(part.iter().flat_map(nulls).map(|path| (key, path)));
-        }
-        for (key, path) in paths {
-            if let Some((unknown, known)) = first_unknown(&path, &schemas)
-                && !sent.contains(unknown)
-            {
-                let hint = did_you_mean(unknown, known);
-                let cause = format!(
-                    "a {} has no field `{unknown:.63}` there, and no step has sent one, so this \
-                     could not fail; {hint}",
-                    subject.kind,
-                );
-                return Err(Flaw::new(format!("/steps/{place}/expect/{key}"), cause));
+        for (key, path) in absences(expect) {
+            let flaw = match (action, &path[..]) {
+                (Action::List, [items, _, inside @ ..]) if items == "items" => {
+                    flaw_of(inside, &schemas, &sent)
+                }
+                (Action::List, [first, ..]) if !OF_A_LIST.contains(&first.as_str()) => {
+                    Some("the objects of a list are under `/items/0` and so on".to_owned())
+                }
+                (Action::List, _) => None,
+                _ => flaw_of(&path, &schemas, &sent),
+            };
+            if let Some(flaw) = flaw {
+                let at = format!("/steps/{place}/expect/{key}");
+                return Err(Flaw::new(at, format!("this could not fail: {flaw}")));
             }
         }
     }
     Ok(())
+}
+
+/// Each path that is expected to have no value or no owner, with the key that says so.
+fn absences(expect: &Expect) -> Vec<(&'static str, Vec<String>)> {
+    let mut paths = Vec::from_iter(expect.absent.iter().flatten().map(|it| ("absent", keys(it))));
+    let unowned = expect.owners.iter().flatten().filter(|(_, managers)| managers.is_empty());
+    paths.extend(unowned.map(|(path, _)| ("owners", keys(path))));
+    for (key, part) in [("has", &expect.has), ("stored", &expect.stored)] {
+        paths.extend(part.iter().flat_map(nulls).map(|path| (key, path)));
+    }
+    paths
+}
+
+/// Why no object could have `path`. Without `schemas`, only its start can be judged.
+fn flaw_of(path: &[String], schemas: &[&Value], sent: &HashSet<String>) -> Option<String> {
+    if matches!(path, [first, map, _, _, ..] if first == "metadata" && (map == "labels" || map == "annotations"))
+    {
+        return Some("in a path, the `/` of a key is written `~1`".to_owned());
+    }
+    let misspelt_start = || {
+        let first =
+            path.first().filter(|it| schemas.is_empty() && !OF_ANY_KIND.contains(&it.as_str()))?;
+        let meant =
+            OF_ANY_KIND.into_iter().find(|it| strsim::damerau_levenshtein(it, first) == 1)?;
+        Some((first.as_str(), vec![meant]))
+    };
+    let (unknown, known) = first_unknown(path, schemas).or_else(misspelt_start)?;
+    (!sent.contains(unknown)).then(|| {
+        let hint = did_you_mean(unknown, known);
+        format!("the kind has no field `{unknown:.63}` there, and no step has sent one; {hint}")
+    })
 }
 
 /// The first key of `path` that none of the schemas allows, and those that they allow in its place.

@@ -24,7 +24,20 @@ const MOST_STEPS: usize = 200;
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(120);
 
 /// In a body, these are far more likely to be indented too much than to be fields.
-const OF_THE_STEP: [&str; 5] = ["expect", "force", "manager", "save", "subresource"];
+const OF_THE_STEP: [&str; 9] =
+    ["expect", "force", "headers", "manager", "object", "query", "save", "subresource", "within"];
+
+/// A server takes no notice of any other.
+const DELETE_OPTIONS: [&str; 8] = [
+    "apiVersion",
+    "dryRun",
+    "gracePeriodSeconds",
+    "ignoreStoreReadErrorWithClusterBreakingPotential",
+    "kind",
+    "orphanDependents",
+    "preconditions",
+    "propagationPolicy",
+];
 
 pub fn validate(scenario: &Scenario) -> Result<(), Flaw> {
     let Scenario { name, object, steps, .. } = scenario;
@@ -67,8 +80,7 @@ pub fn validate_kinds(script: &Script) -> Result<(), Flaw> {
             &at,
             || format!("a scenario cannot write a {kind}, which would act on the whole cluster"),
         )?;
-        let forms = script.crds.iter().chain(script.changes.values());
-        let versions = forms.filter(|it| it.defines(&subject)).flat_map(|it| it.versions());
+        let versions = script.forms_of(&subject).flat_map(|it| it.versions());
         let names = Vec::from_iter(versions.filter_map(|it| it["name"].as_str()));
         ensure(names.is_empty() || names.contains(&version), &at, || {
             let hint = did_you_mean(version, names.iter().copied());
@@ -113,9 +125,16 @@ fn validate_subject(subject: Subject, step: &Step) -> Result<(), Flaw> {
     ensure(!matches!(name, "" | "." | ".."), "", || {
         format!("no URL can name the object `{name}`")
     })?;
-    ensure(step.subresource.as_deref().is_none_or(|it| WORD.is_match(it)), "/subresource", || {
+    let Some(subresource) = &step.subresource else { return Ok(()) };
+    ensure(WORD.is_match(subresource), "/subresource", || {
         "`subresource` takes a word, such as `status`".into()
-    })
+    })?;
+    // The 404 for a mistyped one could pass for an answer.
+    let is_near = |it: &&str| (1..3).contains(&strsim::damerau_levenshtein(it, subresource));
+    ["status", "scale"]
+        .into_iter()
+        .find(is_near)
+        .map_or(Ok(()), |meant| Err(Flaw::new("/subresource", did_you_mean(subresource, [meant]))))
 }
 
 fn validate_options(step: &Step, action: Action) -> Result<(), Flaw> {
@@ -173,6 +192,11 @@ fn validate_body(step: &Step, action: Action) -> Result<(), Flaw> {
         return Err(Flaw::new(format!("{at}/{key}"), cause));
     }
     match (action, step.patch_type) {
+        (Action::Delete(options), _) => options.keys().try_for_each(|key| {
+            ensure(DELETE_OPTIONS.contains(&key.as_str()), &format!("{at}/{}", escape(key)), || {
+                format!("a delete has no option `{key:.63}`; {}", did_you_mean(key, DELETE_OPTIONS))
+            })
+        }),
         (Action::Patch(_), Some(PatchType::Json)) => {
             ensure(body.is_array(), &at, || "a JSON patch is a list of operations".into())
         }

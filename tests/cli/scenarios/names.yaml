@@ -35,11 +35,21 @@ scenarios:
   - delete: {}
     expect: {events: [ADDED, DELETED, ADDED, DELETED]}
 
+- name: a version is withdrawn and served again
+  object: *singleton
+  steps:
+  - create: {}
+  - crd: {patch: [{op: replace, path: /spec/versions/0/served, value: false}]}
+  - {get: {}, expect: {code: 404}}
+  - crd: {}
+  - {get: {}, expect: {is: {/metadata/name: cluster}, isNot: {/metadata/generation: 2}}}
+
 - name: a generated name is followed
   object: {apiVersion: v1, kind: ConfigMap}
   steps:
-  - create: {metadata: {generateName: a-, namespace: default, finalizers: [example.com/hold]}}
+  - create: {metadata: {generateName: a-, namespace: default, labels: {a: example.com}}, data: {f: a.io/hold}}
     save: made
+  - patch: {metadata: {finalizers: [{$from: made/data/f}]}}
   - patch: [{op: add, path: /data, value: {k: ""}}]
     type: json
     expect: {present: [/data/k], stored: {data: {k: ""}}}
