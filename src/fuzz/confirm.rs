@@ -39,7 +39,7 @@ impl Pair<'_> {
         shape: &Shape,
     ) -> Result<Option<(PathBuf, Check, CheckResult)>> {
         let digest = hex::encode(&Sha256::digest(shape.to_string())[..3]);
-        let file = self.folder.join(format!("{}-{digest}.yaml", segment(&shape.request.verb)));
+        let file = self.fuzz.folder.join(format!("{}-{digest}.yaml", segment(&shape.request.verb)));
         for expectation in &difference.expectations {
             let Ok(expect) = serde_json::from_value(expectation.clone()) else { continue };
             let scenario = expecting(trial, difference, expect);

@@ -13,13 +13,14 @@ mod tests;
 mod values;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::StreamExt as _;
 use futures::stream::FuturesOrdered;
+use tokio_util::sync::CancellationToken;
 
 use self::compare::{Difference, Side};
 pub use self::confirm::is_saved_by_us;
@@ -46,6 +47,8 @@ pub struct Fuzz {
     pub duration: Duration,
     /// Where the scenarios go.
     pub folder: PathBuf,
+    /// Ends it as if its time were up.
+    pub interrupted: CancellationToken,
 }
 
 /// A difference that has been confirmed.
@@ -75,9 +78,8 @@ struct Pair<'a> {
     reference: &'a Runner<'a>,
     target: &'a Runner<'a>,
     crds: Crds,
-    folder: &'a Path,
+    fuzz: &'a Fuzz,
     started: Instant,
-    deadline: Instant,
 }
 
 /// One scenario, as both servers answered it.
@@ -101,9 +103,7 @@ impl Fuzz {
         files::write(&crd_file, include_str!("kinds.crd.yaml"))?;
         let crds = Crds::read(&crd_file)?;
         let mut generator = Generator::new(self.seed, kinds::all(reference.cx(), &crds).await?);
-        let (started, folder) = (Instant::now(), &self.folder);
-        let pair =
-            Pair { reference, target, crds, folder, started, deadline: started + self.duration };
+        let pair = Pair { reference, target, crds, fuzz: self, started: Instant::now() };
 
         // In order, so that the same seed and the same answers give the same scenarios.
         let (mut trials, mut is_stopped) = (FuturesOrdered::new(), false);
@@ -136,7 +136,7 @@ impl Fuzz {
 
 impl Pair<'_> {
     fn has_time(&self) -> bool {
-        Instant::now() < self.deadline
+        self.started.elapsed() < self.fuzz.duration && !self.fuzz.interrupted.is_cancelled()
     }
 
     /// `None` if a run has been stopped, or the scenario is not a valid one.

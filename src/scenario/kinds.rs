@@ -49,7 +49,7 @@ impl Script {
             let body = action.body();
             let leaves_the_spec = |operation: &Value| {
                 let path = operation["path"].as_str().unwrap_or_default();
-                path.starts_with("/metadata/") || path.starts_with("/status/")
+                path.starts_with("/metadata") || path.starts_with("/status")
             };
             step.is_about_the_whole_object()
                 && match (action, &body) {

@@ -26,6 +26,7 @@ impl ReplyFilter {
         // Namespaces are the only objects of others' that a check asks for by name.
         let may_be_foreign =
             route.is_for_many() || (route.verb == Verb::Get && route.resource == "namespaces");
+        let may_be_foreign = may_be_foreign && !route.group.contains(run);
         match Tenancy::of(cx) {
             Some(tenancy) if route.is_resource() => Self::Shared(tenancy),
             None if !cx.target.is_ours() && may_be_foreign => Self::AllBut { run: run.clone() },
@@ -70,8 +71,7 @@ fn array<'a>(body: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Val
 fn withhold_if_foreign(object: &mut Value, run: &str) {
     let metadata = &object["metadata"];
     let is_named = metadata["name"].as_str().is_some_and(|name| !name.is_empty());
-    let label = &metadata["labels"][RUN_LABEL];
-    let marks = [&metadata["name"], &metadata["namespace"], label, &object["apiVersion"]];
+    let marks = [&metadata["name"], &metadata["namespace"], &metadata["labels"][RUN_LABEL]];
     if is_named && !marks.iter().any(|mark| mark.as_str().is_some_and(|it| it.contains(run))) {
         withhold(object);
     }

@@ -20,6 +20,9 @@ scenarios:
     expect: {has: {items: []}}
   - create: {metadata: {finalizers: [example.com/hold]}, spec: {template: {a: b}}}
     expect: {equals: {spec: {template: {a: b}}}, events: [ADDED]}
+  - list: {}
+    headers: {Accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
+    expect: {present: [/items/0/metadata/finalizers]}
 - {name: no other finds, object: *singleton, steps: *leaving}
 - {name: nor a third, object: *singleton, steps: *leaving}
 

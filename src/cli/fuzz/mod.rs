@@ -1,19 +1,18 @@
 //! `kubesem fuzz`: target and reference, generated scenarios, the differences.
 
-use std::cell::Cell;
-use std::fmt::{self, Formatter};
+mod console;
+
 use std::fs;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
-use console::style;
 use tokio_util::sync::CancellationToken;
 
+use self::console::{Progress, Summary};
 use super::out::{self, Outputs};
-use super::summary::{MOST_ITEMS, item, shortened};
 use super::{Exit, Suites, cluster, interrupt, namespace_metadata, print, rerun, stress, target};
 use crate::cluster::{ClusterSpec, RequiredComponents, local};
 use crate::fuzz::{Found, Fuzz, Harvest, is_saved_by_us};
@@ -23,11 +22,11 @@ use crate::report;
 use crate::run::{Baseline, HouseRules, Run, Runner, Session, Settings, Source};
 use crate::system::terminal;
 use crate::system::usage::usage;
-use crate::system::words::{counted, first_few, millis, seconds};
 use crate::target::Target;
 use crate::target::releases::Wanted;
 
 const DIFFERENCES: &str = "differences";
+const GRACE: Duration = Duration::from_secs(5);
 const JOBS: NonZeroUsize = NonZeroUsize::new(8).expect("it is not zero");
 
 #[derive(clap::Args)]
@@ -79,11 +78,11 @@ pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     }
 
     let seed = arguments.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
-    let fuzz = Fuzz { seed, duration: arguments.duration, folder };
+    let fuzz =
+        Fuzz { seed, duration: arguments.duration, folder, interrupted: interrupted.clone() };
     let titles = [&target, &reference].map(|session| session.target.info.title());
     terminal::status("Fuzzing", format!("{} against {}, with --seed {seed}", titles[0], titles[1]));
-    let (harvest, mut results) =
-        arguments.drive(&fuzz, &target, &reference, suites, &interrupted).await?;
+    let (harvest, mut results) = arguments.drive(&fuzz, &target, &reference, suites).await?;
 
     if let Some(baseline) = arguments.baseline(suites, &harvest.found)? {
         let release = results.target.release();
@@ -143,7 +142,6 @@ impl Arguments {
         target: &Session,
         reference: &Session,
         suites: &Suites,
-        interrupted: &CancellationToken,
     ) -> Result<(Harvest, Results)> {
         let settings = Settings {
             slow: true,
@@ -153,8 +151,8 @@ impl Arguments {
             jobs: JOBS,
             shuffle: None,
         };
-        let begin =
-            |it: &Session| Run::begin(Arc::clone(&it.target), &settings, interrupted, &|_| {});
+        let stop = after_a_grace(&fuzz.interrupted);
+        let begin = |it: &Session| Run::begin(Arc::clone(&it.target), &settings, &stop, &|_| {});
         let (catalogue, progress) = (suites.built_in(), Progress::new(fuzz.duration));
         let (mut harvest, mut ending, mut results) = (Harvest::default(), Ok(()), None);
         let on_the_reference = async |reference: &Runner| {
@@ -172,87 +170,20 @@ impl Arguments {
         };
         let of_the_reference = begin(reference).await.driven_by(&catalogue, on_the_reference).await;
         let mut results = ending.map(|()| results.unwrap_or_else(|| of_the_reference.clone()))?;
-        results.complete &= of_the_reference.complete;
+        results.complete &= of_the_reference.complete && !fuzz.interrupted.is_cancelled();
         Ok((harvest, results))
     }
 }
 
-struct Progress {
-    started: Instant,
-    pause: Duration,
-    told_at: Cell<Duration>,
-    told_of: Cell<usize>,
-}
-
-impl Progress {
-    fn new(duration: Duration) -> Self {
-        let pause = (duration / 10).max(Duration::from_secs(10));
-        Self { started: Instant::now(), pause, told_at: Cell::default(), told_of: Cell::default() }
-    }
-
-    fn show(&self, Harvest { found, coverage, .. }: &Harvest) {
-        for new in &found[self.told_of.replace(found.len())..] {
-            terminal::status(
-                "Found",
-                format!("after {}: {}", seconds(millis(new.after)), new.result.statement),
-            );
-        }
-        let elapsed = self.started.elapsed();
-        if elapsed > self.told_at.get() + self.pause {
-            self.told_at.set(elapsed);
-            let (compared, found) = (counted(coverage.compared(), "scenario"), found.len());
-            terminal::status(
-                "Compared",
-                format!("{compared} in {} s, {found} found", elapsed.as_secs()),
-            );
-        }
-    }
-}
-
-struct Summary<'a> {
-    harvest: &'a Harvest,
-    results: &'a Results,
-    page: Option<&'a Path>,
-}
-
-impl fmt::Display for Summary<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { harvest: harvest @ Harvest { found, coverage, .. }, results, page } = self;
-        super::findings::write(f, &report::findings(results), false)?;
-        writeln!(f)?;
-        let saved = found.iter().map(|it| {
-            let (steps, kinds) = (counted(it.steps, "step"), first_few(&it.kinds, ", "));
-            format!("{}: {steps}, seen on {kinds}", it.file.display())
-        });
-        let untried =
-            coverage.kinds.iter().filter(|(_, it)| it.not_compared > 0).map(|(kind, it)| {
-                format!("{} on {kind}. {}", counted(it.not_compared, "scenario"), it.obstacle)
-            });
-        for (label, lines) in [
-            ("saved:", shortened(saved, MOST_ITEMS, "")),
-            ("not confirmed:", shortened(harvest.unconfirmed(), MOST_ITEMS, "")),
-            ("not compared:", shortened(untried, MOST_ITEMS, "")),
-            ("note:", shortened(&results.notices, MOST_ITEMS, "")),
-        ] {
-            lines.iter().try_for_each(|line| writeln!(f, "{} {line}", style(label).cyan()))?;
-        }
-
-        let kinds =
-            coverage.kinds.iter().filter(|(_, it)| it.compared > 0).map(|(kind, _)| &**kind);
-        let (cells, answers) = coverage.cells_and_answers();
-        writeln!(
-            f,
-            "Covered {cells} combinations of kind, verb and options, with {answers} answers, on: {}",
-            item(&Vec::from_iter(kinds).join(", ")),
-        )?;
-        if !results.complete {
-            writeln!(f, "The run ended early.")?;
-        }
-        page.iter().try_for_each(|page| writeln!(f, "Report: {}", page.display()))?;
-        let known = results.with_outcome(Outcome::Known).count();
-        let tally = format!("{}, {known} known", counted(found.len() - known, "new difference"));
-        let (scenarios, requests) = (counted(coverage.compared(), "scenario"), coverage.requests);
-        let time = seconds(results.duration_ms);
-        writeln!(f, "{} in {scenarios} of {requests} requests, in {time}", style(tally).bold())
-    }
+/// A create that was cut off could land after its clean-up, and hold the namespace by a finalizer.
+/// Scenarios are short, so those under way get to end.
+fn after_a_grace(interrupted: &CancellationToken) -> CancellationToken {
+    let (interrupted, stop) = (interrupted.clone(), CancellationToken::new());
+    let guard = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        interrupted.cancelled().await;
+        tokio::time::sleep(GRACE).await;
+        drop(guard);
+    });
+    stop
 }
