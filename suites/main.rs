@@ -4,6 +4,7 @@
 
 mod admission;
 mod apply;
+mod clients;
 mod consistency;
 mod controllers;
 mod conversion;
@@ -85,6 +86,7 @@ fn rules() -> Vec<Check> {
         storage::checks(),
         verbs::checks(),
         discovery::checks(),
+        clients::checks(),
         controllers::checks(),
         probes::checks(),
         resources::checks(),

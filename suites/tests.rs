@@ -12,6 +12,7 @@ use crate::{known_bugs, listing, outlines};
 const SUITES: &[&str] = &[
     "admission",
     "apply",
+    "clients",
     "consistency",
     "controllers",
     "conversion",

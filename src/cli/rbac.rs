@@ -16,6 +16,9 @@ const VERBS: &[&str] = &["create", "update", "patch", "delete"];
 const SUBRESOURCES: &[&str] = &["*/scale", "*/status"];
 const CORE_SUBRESOURCES: &[&str] = &["namespaces/finalize", "pods/binding", "pods/eviction"];
 
+/// What checks give a made-up user besides groups. A role must name each key of the extras.
+const USER_DETAILS: &[&str] = &["uids", "userextras/scopes", "userextras/kubesem.test/team"];
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
@@ -61,7 +64,8 @@ fn role(level: Level) -> ClusterRole {
         rules.extend([
             policy_rule("*", &[footprint::CUSTOM, SUBRESOURCES].concat(), &verbs),
             policy_rule("rbac.authorization.k8s.io", &["roles"], &["bind", "escalate"]),
-            policy_rule("", &["users", "groups"], &["impersonate"]),
+            policy_rule("", &["users", "groups", "serviceaccounts"], &["impersonate"]),
+            policy_rule("authentication.k8s.io", USER_DETAILS, &["impersonate"]),
             PolicyRule { non_resource_urls, verbs: get, ..PolicyRule::default() },
         ]);
     }

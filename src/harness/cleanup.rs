@@ -14,7 +14,9 @@ use super::sample::CopyLease;
 use super::webhook::Webhook;
 use super::{Context, Journal, Verdict};
 use crate::model::pattern::one_of;
-use crate::model::resources::{CLUSTER_ROLES, CRDS, NAMESPACES, PODS, SELF_ACCESS_REVIEWS};
+use crate::model::resources::{
+    CLUSTER_ROLES, CRDS, NAMESPACES, PODS, SELF_ACCESS_REVIEWS, SELF_REVIEWS,
+};
 use crate::model::{DOMAIN, Phase, Ref};
 use crate::sweep::{RunObject, finalizers};
 use crate::system::process;
@@ -191,7 +193,7 @@ impl Context {
         let is_harmless = !is_in_the_way
             && !could_disturb(object, has_webhook)
             && !self.kind.as_ref().is_some_and(|kind| kind.is_tended(self));
-        let is_never_stored = object.resource == SELF_ACCESS_REVIEWS;
+        let is_never_stored = [SELF_ACCESS_REVIEWS, SELF_REVIEWS].contains(&object.resource);
         if is_never_stored || self.target.is_throwaway() && is_harmless {
             return Ok(());
         }

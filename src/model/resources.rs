@@ -97,6 +97,8 @@ pub const SIGNING_REQUESTS: Resource =
     cluster_wide("certificates.k8s.io", "certificatesigningrequests", "CertificateSigningRequest");
 pub const SELF_ACCESS_REVIEWS: Resource =
     cluster_wide("authorization.k8s.io", "selfsubjectaccessreviews", "SelfSubjectAccessReview");
+pub const SELF_REVIEWS: Resource =
+    cluster_wide("authentication.k8s.io", "selfsubjectreviews", "SelfSubjectReview");
 pub const FLOW_SCHEMAS: Resource =
     cluster_wide("flowcontrol.apiserver.k8s.io", "flowschemas", "FlowSchema");
 

@@ -178,7 +178,7 @@ fn names_a_right(action: &Action) -> bool {
 fn named_in(message: &str) -> Option<Right> {
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
-            r#"cannot ([a-z]+) resource "([a-z]+)/?([a-z]*)" in API group "([a-z0-9.-]*)""#;
+            r#"cannot ([a-z]+) resource "([a-z]+)/?([a-z./]*)" in API group "([a-z0-9.-]*)""#;
         Regex::new(pattern).expect("it is a literal")
     });
     let [verb, resource, subresource, group] =

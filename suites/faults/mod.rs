@@ -4,6 +4,7 @@
 
 mod admission;
 mod apply;
+mod clients;
 mod consistency;
 mod controllers;
 mod conversion;
@@ -41,6 +42,7 @@ pub fn all() -> Vec<Fault> {
         ("storage", storage::faults()),
         ("verbs", verbs::faults()),
         ("discovery", discovery::faults()),
+        ("clients", clients::faults()),
         ("controllers", controllers::faults()),
         ("probes", probes::faults()),
         ("resources", resources::faults()),

@@ -24,7 +24,7 @@ mod representations;
 mod scale;
 mod status;
 mod update;
-mod ways;
+pub mod ways;
 
 use self::ways::Way;
 use crate::prelude::*;

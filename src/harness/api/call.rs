@@ -241,8 +241,8 @@ impl<'a> Call<'a> {
         if !self.headers.contains_key("accept") {
             request = request.header("accept", "application/json");
         }
-        for (name, value) in self.headers.iter().filter(|(_, value)| !value.is_empty()) {
-            request = request.header(name, value);
+        for (name, values) in &self.headers {
+            request = values.lines().fold(request, |request, value| request.header(name, value));
         }
         if !self.media_type().is_empty() {
             request = request.header("content-type", self.media_type());

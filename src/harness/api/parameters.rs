@@ -17,6 +17,12 @@ impl<Answer> Call<'_, Answer> {
         self
     }
 
+    /// Sends a header once for each of `values`. No value can hold a line break, so they are kept
+    /// as lines.
+    pub fn repeated_header(self, name: &str, values: &[&str]) -> Self {
+        self.header(name, &values.join("\n"))
+    }
+
     /// Asks for something other than plain JSON.
     pub fn accept(self, media_types: &str) -> Self {
         self.header("accept", media_types)

@@ -118,7 +118,7 @@ pub fn is_a_change(event: &Value) -> bool {
 pub struct Request {
     pub method: String,
     pub uri: String,
-    /// Those that the check chose.
+    /// Those that the check chose. One that was sent several times has a line for each value.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]

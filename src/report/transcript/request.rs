@@ -73,8 +73,10 @@ pub fn line(
             }
         }
     };
-    let headers: String =
-        request.headers.iter().map(|(name, value)| format!("  [{name}: {value}]")).collect();
+    let headers = request.headers.iter().flat_map(|(name, values)| {
+        values.split('\n').map(move |value| format!("  [{name}: {value}]"))
+    });
+    let headers: String = headers.collect();
     format!("{} {}{headers}  {}", verb(request), short_uri(&request.uri, parameter), body.trim())
 }
 
