@@ -22,8 +22,8 @@ pub use crate::harness::webhook::{
     Admission, Converter, Decision, Hook, Spoiler, Webhook as ConversionWebhook,
 };
 pub use crate::harness::{
-    Check, Code, Context, Draft, Experiment, Kind, KindUnderTest, KnownBug, MARK, Pending, Seen,
-    Stop, Verdict, all_need, standard_kinds, unpromised,
+    Check, Code, Context, Draft, Experiment, Kind, KindUnderTest, KnownBug, ListedKind, MARK,
+    Pending, Seen, Stop, Verdict, all_need, standard_kinds, unpromised,
 };
 pub use crate::history::Guarantee;
 pub use crate::model::Capability::{self, *};

@@ -14,6 +14,7 @@ mod faults;
 mod finalizers;
 mod gc;
 mod image;
+mod kinds;
 mod known_bugs;
 mod list;
 mod listing;
@@ -86,6 +87,7 @@ fn rules() -> Vec<Check> {
         storage::checks(),
         verbs::checks(),
         discovery::checks(),
+        kinds::checks(),
         clients::checks(),
         controllers::checks(),
         probes::checks(),

@@ -21,6 +21,7 @@ const SUITES: &[&str] = &[
     "finalizers",
     "gc",
     "image",
+    "kinds",
     "list",
     "namespaces",
     "patch",

@@ -36,7 +36,7 @@ pub struct Record {
     /// The question and the answer, by name.
     pub observations: BTreeMap<String, (String, Value)>,
     pub diagnosis: Option<ProxyFault>,
-    /// The last place in a file of the user's that the check came to.
+    /// The last place in a file of the user's that the check came to, or the kinds that went wrong.
     pub location: Option<String>,
 }
 
@@ -168,6 +168,10 @@ impl Journal {
             step.phase == Phase::Experiment
                 && matches!(&step.action, Action::Expectation(it) if !it.held)
         })
+    }
+
+    pub(super) fn action(&self, step: usize) -> Option<Action> {
+        self.draft.lock().record.steps.get(step).map(|step| step.action.clone())
     }
 
     pub fn steps(&self) -> Vec<Step> {

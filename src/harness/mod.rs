@@ -30,7 +30,7 @@ pub use self::context::{Context, Shared};
 pub use self::foreign_admission::Refusal;
 pub use self::health::ServerHealth;
 pub use self::journal::{Journal, Origin, Record};
-pub use self::kind::{Kind, KindUnderTest, MARK, Terms, standard_kinds};
+pub use self::kind::{Kind, KindUnderTest, ListedKind, MARK, Terms, standard_kinds};
 pub use self::known_bug::KnownBug;
 pub use self::pulse::Interruption;
 pub use self::seen::Seen;

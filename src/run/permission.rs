@@ -63,9 +63,8 @@ impl Rights {
             return None;
         }
         let steps = result.evidence.steps();
-        for (index, step) in
-            steps.iter().enumerate().filter(|(_, step)| step.phase != Phase::CleanUp)
-        {
+        let counts = |phase| matches!(phase, Phase::SetUp | Phase::Experiment);
+        for (index, step) in steps.iter().enumerate().filter(|(_, step)| counts(step.phase)) {
             let Some(mut right) = wanted(&step.action) else { continue };
             if let Some(shared) =
                 target.isolation.shared_namespace().filter(|_| right.path.is_empty())

@@ -12,6 +12,7 @@ mod crd;
 mod discovery;
 mod finalizers;
 mod gc;
+mod kinds;
 mod list;
 mod namespaces;
 mod patch;
@@ -42,6 +43,7 @@ pub fn all() -> Vec<Fault> {
         ("storage", storage::faults()),
         ("verbs", verbs::faults()),
         ("discovery", discovery::faults()),
+        ("kinds", kinds::faults()),
         ("clients", clients::faults()),
         ("controllers", controllers::faults()),
         ("probes", probes::faults()),

@@ -81,5 +81,13 @@ fn others() -> Vec<KnownBug> {
             json!(["v1", "v2", "v3"]),
             "A CRD version that is no longer served stays in the OpenAPI v3 index.",
         ),
+        KnownBug {
+            check: "kinds::reads::missing-component-status-is-not-found",
+            releases: Releases(&["<1.33"]),
+            subject: "the answer",
+            answer: Some(json!({"status": 500})),
+            summary: "The get of a ComponentStatus that does not exist fails with 500.",
+            link: None,
+        },
     ]
 }

@@ -5,8 +5,8 @@ mod compaction;
 mod encoding;
 mod encryption;
 mod keys;
-mod layout;
-mod layouts;
+pub mod layout;
+pub mod layouts;
 mod leases;
 mod writes;
 

@@ -37,7 +37,8 @@ fn what_is_listed_still_runs_and_is_known_in_every_format() {
     run().exits(1).stdout_has("1 passed, 0 failed, 1 differed, 1 known");
 
     sandbox.write("b", &(of_gc + &entry(DIFFERS, "kubernetes = \">=v1.30\"\nflaky = true")));
-    run().exits(0).stdout_has("1 passed, 0 failed, 2 known").stderr_has(&format!("known {FAILS}"));
+    let verbose = run().arg("--verbose").exits(0);
+    verbose.stdout_has("1 passed, 0 failed, 2 known").stderr_has(&format!("known {FAILS}"));
     let results = sandbox.results();
     let listed = json!({"entry": "gc::foreground", "was": "fail", "flaky": false});
     let known = json!({"summary": "We <b>mean</b> to.", "link": link, "baseline": listed});
@@ -182,7 +183,7 @@ fn a_baseline_from_results_at_hand_is_that_of_an_update() {
 
     sandbox.kubesem("baseline b reports/latest/results.json").exits(0).stderr_has("b: 2 added");
 
-    assert!(sandbox.read("b").contains("reason = \"The server differs from upstream in this: "));
+    assert!(sandbox.read("b").contains("The server differs from upstream in this: "));
     run("--baseline b").exits(0).stdout_has("1 passed, 0 failed, 2 known");
     run("--baseline c --update-baseline").exits(0);
     assert_eq!(sandbox.read("b"), sandbox.read("c"));

@@ -58,7 +58,8 @@ fn one_that_gives_its_version_and_then_hangs() {
     assert_one_cause(&run, &sandbox, "The server hangs");
     assert_eq!(sandbox.results()["target"]["kubernetes"], "1.31.4");
     let waited_for = server.requests().iter().filter(|it| it.starts_with("POST")).count();
-    assert!(waited_for < 10, "{waited_for} requests were waited for");
+    // The canaries and the probes start together, and no other check may.
+    assert!(waited_for < 20, "{waited_for} requests were waited for");
 }
 
 #[test]

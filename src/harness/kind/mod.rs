@@ -1,5 +1,7 @@
 //! The kinds that generic rules are repeated over.
 
+mod each;
+mod listed;
 mod standard;
 mod terms;
 
@@ -11,6 +13,7 @@ use futures::FutureExt as _;
 use futures::future::BoxFuture;
 use serde_json::json;
 
+pub use self::listed::ListedKind;
 pub(super) use self::standard::built_in_specimens;
 pub use self::standard::standard_kinds;
 pub use self::terms::Terms;
