@@ -27,7 +27,8 @@ fn every_generic_rule_holds_for_a_kind_whose_spec_is_frozen() {
     };
     let of_backups = rules("@backups");
     let (mut generic, of_roles) = (rules("@widgets"), rules("@clusterroles"));
-    generic.retain(|rule| of_roles.contains(rule));
+    // That one is a table, of kinds that have no `status`.
+    generic.retain(|rule| of_roles.contains(rule) && !rule.ends_with("missing-one-takes-no-verb"));
     assert!(generic.len() > 30 && generic.iter().all(|rule| of_backups.contains(rule)));
 
     let run = Cluster::shared().run_as_kept(&sandbox, "@samples --sample s --strict").exits(0);
