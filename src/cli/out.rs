@@ -62,7 +62,7 @@ impl Outputs {
         runs.fold(Self::new(folder, report::MATRIX_PAGES), Self::and)
     }
 
-    pub fn with(mut self, more: impl Iterator<Item = PathBuf>) -> Self {
+    pub fn with(mut self, more: Vec<PathBuf>) -> Self {
         self.paths.extend(more);
         self
     }

@@ -207,8 +207,7 @@ impl Walk<'_> {
         expectations.extend(self.root.pointer(parent).map(|whole| json!({"is": {parent: whole}})));
 
         let keys = path.split('/').map(|key| if key.parse::<usize>().is_ok() { "N" } else { key });
-        let levels =
-            if path.starts_with("/metadata") || path.starts_with("/items") { 3 } else { 2 };
+        let levels = if path.starts_with("/items") { 5 } else { 3 };
         let part = Vec::from_iter(keys.take(levels)).join("/");
         let inside = if path.matches('/').count() >= levels { "value in " } else { "" };
         self.found.push((format!("has {claim} {inside}`{part:.60}`"), expectations));

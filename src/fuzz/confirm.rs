@@ -26,8 +26,7 @@ const REPEATS: usize = 8;
 const MARK: &str = "# Written by `kubesem fuzz`";
 
 pub fn is_saved_by_us(file: &Path) -> bool {
-    file.extension().is_some_and(|it| it == "yaml")
-        && fs::read(file).is_ok_and(|text| text.starts_with(MARK.as_bytes()))
+    fs::read(file).is_ok_and(|text| text.starts_with(MARK.as_bytes()))
 }
 
 impl Pair<'_> {

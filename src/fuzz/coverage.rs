@@ -15,6 +15,8 @@ pub struct Coverage {
     pub kinds: BTreeMap<String, KindCoverage>,
     /// Those that the target got, set-up and clean-up included.
     pub requests: usize,
+    /// Whether a scenario went uncompared for another reason than a skip.
+    pub has_a_gap: bool,
     /// For each kind and sort of request, how often it was sent.
     cells: HashMap<(String, Request), usize>,
     /// Each of those with each status that the reference gave.
@@ -35,12 +37,13 @@ impl Coverage {
         let Trial { scenario, reference, target } = trial;
         let steps = target.result.evidence.steps();
         self.requests += steps.iter().filter(|it| matches!(it.action, Action::Http { .. })).count();
-        let name = scenario.object.kind.clone().unwrap_or_default();
+        let name = trial.kind().to_owned();
         let kind = self.kinds.entry(name.clone()).or_default();
         if !trial.is_comparable() {
             let side = if target.result.outcome == Outcome::Pass { reference } else { target };
             kind.obstacle = side.result.message.clone().unwrap_or_default();
             kind.not_compared += 1;
+            self.has_a_gap |= matches!(side.result.outcome, Outcome::Blocked | Outcome::Error);
             return None;
         }
         kind.compared += 1;

@@ -69,8 +69,10 @@ pub struct Found {
 pub struct Harvest {
     pub found: Vec<Found>,
     pub coverage: Coverage,
-    /// How often a difference of each shape could not be confirmed.
-    doubts: HashMap<Shape, usize>,
+    /// How often a difference of each kind and shape could not be confirmed.
+    doubts: HashMap<(String, Shape), usize>,
+    /// Whether a scenario could not be started, so that it ended before its time.
+    pub was_cut_short: bool,
 }
 
 /// The two servers.
@@ -106,9 +108,11 @@ impl Fuzz {
         let pair = Pair { reference, target, crds, fuzz: self, started: Instant::now() };
 
         // In order, so that the same seed and the same answers give the same scenarios.
-        let (mut trials, mut is_stopped) = (FuturesOrdered::new(), false);
+        let mut trials = FuturesOrdered::new();
         loop {
-            let is_open = !is_stopped && pair.has_time() && harvest.found.len() < MOST_DIFFERENCES;
+            let is_open = !harvest.was_cut_short
+                && pair.has_time(Duration::ZERO)
+                && harvest.found.len() < MOST_DIFFERENCES;
             while is_open
                 && trials.len() < target.width()
                 && let Some(scenario) = generator.next(&harvest.coverage)
@@ -123,7 +127,7 @@ impl Fuzz {
             }
             for trial in ended {
                 let Some(trial) = trial else {
-                    is_stopped = true;
+                    harvest.was_cut_short = true;
                     continue;
                 };
                 generator.learn(&trial.scenario, harvest.coverage.add(&trial));
@@ -135,8 +139,9 @@ impl Fuzz {
 }
 
 impl Pair<'_> {
-    fn has_time(&self) -> bool {
-        self.started.elapsed() < self.fuzz.duration && !self.fuzz.interrupted.is_cancelled()
+    fn has_time(&self, overtime: Duration) -> bool {
+        self.started.elapsed() < self.fuzz.duration + overtime
+            && !self.fuzz.interrupted.is_cancelled()
     }
 
     /// `None` if a run has been stopped, or the scenario is not a valid one.
@@ -153,6 +158,10 @@ impl Pair<'_> {
 }
 
 impl Trial {
+    fn kind(&self) -> &str {
+        self.scenario.object.kind.as_deref().unwrap_or_default()
+    }
+
     /// Whether each server got to answer, and nothing but the server had a say.
     fn is_comparable(&self) -> bool {
         let took_part = |side: &Side| matches!(side.result.outcome, Outcome::Pass | Outcome::Fail);
@@ -160,7 +169,7 @@ impl Trial {
     }
 
     fn differences(&self) -> impl Iterator<Item = (Shape, Difference)> {
-        let all = self.is_comparable().then(|| compare::differences(self)).unwrap_or_default();
+        let all = if self.is_comparable() { compare::differences(self) } else { Vec::new() };
         all.into_iter().map(|difference| (Shape::of(&self.scenario, &difference), difference))
     }
 }
@@ -169,12 +178,14 @@ impl Harvest {
     /// The first difference of a trial, which may be the cause of all that follow.
     fn first_in(&self, trial: &Trial) -> Option<(Shape, Difference)> {
         let is_noise = |shape: &Shape| {
-            self.doubts
-                .iter()
-                .any(|(doubted, count)| *count >= MOST_DOUBTS && doubted.covers(shape))
+            let mut doubts = self.doubts.iter().filter(|(_, count)| **count >= MOST_DOUBTS);
+            doubts.any(|((kind, doubted), _)| kind == trial.kind() && doubted.covers(shape))
         };
         // It would hide all else about its kind.
-        let is_old = |shape: &Shape| self.found.iter().any(|it| it.shape.is_always_there_in(shape));
+        let is_old = |shape: &Shape| {
+            let mut of_the_kind = self.found.iter().filter(|it| it.kinds.contains(trial.kind()));
+            of_the_kind.any(|it| it.shape.is_always_there_in(shape))
+        };
         trial.differences().find(|(shape, _)| !is_noise(shape) && !is_old(shape))
     }
 
@@ -184,7 +195,7 @@ impl Harvest {
     }
 
     async fn take_in(&mut self, pair: &Pair<'_>, mut trial: Trial) -> Result<()> {
-        let kind = trial.scenario.object.kind.clone().unwrap_or_default();
+        let kind = trial.kind().to_owned();
         let Some((mut shape, mut difference)) = self.first_in(&trial) else { return Ok(()) };
         if self.news_in(&trial).is_some() {
             (trial, difference) = pair.shrink(trial, difference).await;
@@ -207,13 +218,13 @@ impl Harvest {
                     shape,
                 });
             }
-            None => *self.doubts.entry(shape).or_default() += 1,
+            None => *self.doubts.entry((kind, shape)).or_default() += 1,
         }
         Ok(())
     }
 
     /// What differed once, but not each time, or only by the cluster's own admission.
     pub fn unconfirmed(&self) -> BTreeSet<String> {
-        self.doubts.keys().map(Shape::to_string).collect()
+        self.doubts.keys().map(|(kind, shape)| format!("on {kind}, {shape}")).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! Takes out of a scenario all that its difference does not need.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::compare::Difference;
@@ -10,6 +12,9 @@ use crate::scenario::format::{Scenario, Step};
 /// The most scenarios that are tried for one difference.
 const MOST_TRIES: usize = 60;
 
+/// One that is left half shrunk would get another id.
+const OVERTIME: Duration = Duration::from_secs(30);
+
 /// A step keeps these. Without its `expect`, its events would not be looked at.
 const KEPT: [&str; 4] = ["expect", "object", "save", "type"];
 
@@ -17,7 +22,7 @@ impl Pair<'_> {
     /// The difference is then in the last step.
     pub(super) async fn shrink(&self, trial: Trial, difference: Difference) -> (Trial, Difference) {
         let (mut best, mut passed_over) = ((trial, difference), 0);
-        for _ in (0..MOST_TRIES).take_while(|_| self.has_time()) {
+        for _ in (0..MOST_TRIES).take_while(|_| self.has_time(OVERTIME)) {
             let (trial, difference) = &best;
             let Some(smaller) = smaller(&trial.scenario, difference.step).nth(passed_over) else {
                 break;

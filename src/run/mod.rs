@@ -207,6 +207,8 @@ impl<'a> Run<'a> {
         target.capabilities.retain(|capability| gate.has(*capability));
         let admission = cx.shared.admission.get().cloned().unwrap_or_default();
         let mut notices = store::notices(&cx.target.info);
+        let unnamed = leftovers.iter().filter(|_| checks.is_empty());
+        notices.extend(unnamed.map(|it| format!("The run could not remove {it}.")));
         let shuffled = |seed| format!("The checks ran in the order of `--shuffle={seed}`.");
         notices.extend(self.settings.shuffle.map(shuffled));
         notices.extend(self.lease.notices.iter().cloned().chain(admission.notices()));

@@ -42,6 +42,10 @@ fn a_difference_is_saved_as_a_short_scenario_and_can_be_baselined() {
     saved(&front.url).exits(1).stdout_has("\n0 passed, ");
     saved(&real).exits(0);
 
+    sandbox.write("o/differences/mine.yaml", "");
+    fuzz("").exits(2).stderr_has("kubesem did not write o/differences/mine.yaml");
+    std::fs::remove_file(sandbox.path("o/differences/mine.yaml")).unwrap();
+
     sandbox.write("b", "[[known]]\ncheck = \"scenario\"\nreason = \"We know.\"\n");
     fuzz("--baseline b").exits(0).stdout_has("0 new differences").never_says(" 0 known");
     assert!(

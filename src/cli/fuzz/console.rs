@@ -66,10 +66,12 @@ impl fmt::Display for Summary<'_> {
             coverage.kinds.iter().filter(|(_, it)| it.not_compared > 0).map(|(kind, it)| {
                 format!("{} on {kind}. {}", counted(it.not_compared, "scenario"), it.obstacle)
             });
+        let leftovers = results.checks.iter().flat_map(|check| &check.leftovers);
         for (label, lines) in [
             ("saved:", shortened(saved, MOST_ITEMS, "")),
             ("not confirmed:", shortened(harvest.unconfirmed(), MOST_ITEMS, "")),
             ("not compared:", shortened(untried, MOST_ITEMS, "")),
+            ("could not remove:", shortened(leftovers, MOST_ITEMS, "")),
             ("note:", shortened(&results.notices, MOST_ITEMS, "")),
         ] {
             lines.iter().try_for_each(|line| writeln!(f, "{} {line}", style(label).cyan()))?;

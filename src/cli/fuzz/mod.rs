@@ -61,9 +61,15 @@ pub struct Arguments {
 
 pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
     let (out, folder) = (&arguments.out, arguments.out.join(DIFFERENCES));
-    let saved = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let outputs = Outputs::of_run(out).with(saved.filter(|it| is_saved_by_us(it)));
-    outputs.set_aside(&arguments.baseline)?;
+    let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let saved = Vec::from_iter(files.filter(|it| it.extension().is_some_and(|it| it == "yaml")));
+    if let Some(theirs) = saved.iter().find(|it| !is_saved_by_us(it)) {
+        return Err(usage!(
+            "kubesem did not write {}; move it, or give another --out",
+            theirs.display()
+        ));
+    }
+    Outputs::of_run(out).with(saved).set_aside(&arguments.baseline)?;
     out::prepare(out)?;
     // So that a mistake in it is found before the time is spent.
     arguments.baseline(suites, &[])?;
@@ -97,6 +103,8 @@ pub async fn run(arguments: &Arguments, suites: &Suites) -> Result<Exit> {
         Exit::CouldNotRun
     } else if results.with_outcome(Outcome::Fail).next().is_some() {
         Exit::Unexpected
+    } else if harvest.coverage.has_a_gap {
+        Exit::CouldNotRun
     } else {
         Exit::Success
     })
@@ -132,7 +140,7 @@ impl Arguments {
         let checks = found.iter().map(|it| it.check.clone()).collect();
         let read =
             |path| Baseline::read(path, Arc::new(suites.catalogue(&Samples::default(), checks)));
-        self.baseline.as_deref().map(read).transpose()
+        Ok(self.baseline.as_deref().map(read).transpose()?.map(Baseline::for_any_answer))
     }
 
     /// The results are the target's, with a failure for each difference.
@@ -170,7 +178,8 @@ impl Arguments {
         };
         let of_the_reference = begin(reference).await.driven_by(&catalogue, on_the_reference).await;
         let mut results = ending.map(|()| results.unwrap_or_else(|| of_the_reference.clone()))?;
-        results.complete &= of_the_reference.complete && !fuzz.interrupted.is_cancelled();
+        results.complete &=
+            of_the_reference.complete && !harvest.was_cut_short && !fuzz.interrupted.is_cancelled();
         Ok((harvest, results))
     }
 }

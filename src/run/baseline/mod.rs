@@ -51,6 +51,12 @@ impl Baseline {
         Ok(Self { path: path.to_owned(), entries, index, catalogue })
     }
 
+    /// For checks whose values are generated, and so are never the same twice.
+    pub fn for_any_answer(mut self) -> Self {
+        self.entries.iter_mut().for_each(|entry| entry.answers.clear());
+        self
+    }
+
     /// Makes `known` what an entry expects, and names the entries that are out of date.
     pub fn judge(&self, results: &mut Results) {
         let release = results.target.release();
