@@ -16,7 +16,7 @@ use crate::support::{
 fn start(cluster: &Audited, user: &User, arguments: &str) -> (Running, String) {
     let signs = || cluster.kubectl("get configmaps -A --selector kubesem.test/run --output name");
     let before = signs();
-    let run = user.kubesem(&format!("run --slow {SLOW} {PLAIN} {arguments}")).start();
+    let run = user.kubesem(&format!("run --slow -v {SLOW} {PLAIN} {arguments}")).start();
     let id = wait_for("the run's sign of life", || {
         let now = signs();
         let mut ids = now.lines().filter_map(|line| line.strip_prefix("configmap/kubesem-"));

@@ -7,7 +7,7 @@ use crate::support::{Cluster, CommandExt as _, Running, Sandbox, wait_for};
 
 /// A run on a new cluster, with one check finished and another under way.
 fn run_half_way(sandbox: &Sandbox) -> Running {
-    let mut run = sandbox.kubesem(&format!("run --cluster local --slow {PLAIN} {SLOW}")).start();
+    let mut run = sandbox.kubesem(&format!("run --cluster local --slow -v {PLAIN} {SLOW}")).start();
     run.wait_for_line(&format!("pass {PLAIN}"));
     assert!(sandbox.processes().iter().any(|program| program.ends_with("kube-apiserver")));
     run

@@ -146,7 +146,7 @@ fn without_controllers_the_run_names_its_namespaces_and_does_not_wait() {
 fn a_seed_decides_the_order_and_no_outcome() {
     let sandbox = Sandbox::new();
     let order = |out: &str, shuffle: &str| {
-        let arguments = format!("{MANY} --jobs 1 --out {out} {shuffle}");
+        let arguments = format!("{MANY} -v --jobs 1 --out {out} {shuffle}");
         let run = Cluster::shared().run_as_kept(&sandbox, &arguments).exits(0);
         let ids = run.stderr.split_whitespace().filter(|word| word.starts_with("patch::"));
         Vec::from_iter(ids.map(String::from))

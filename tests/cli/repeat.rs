@@ -9,7 +9,7 @@ use crate::support::{Cluster, CommandExt as _, Sandbox};
 fn every_round_runs_and_each_check_is_reported_once() {
     let sandbox = Sandbox::new();
 
-    let run = Cluster::shared().run_as_kept(&sandbox, &format!("{PLAIN} --repeat 3")).exits(0);
+    let run = Cluster::shared().run_as_kept(&sandbox, &format!("{PLAIN} --repeat 3 -v")).exits(0);
 
     run.stdout_has("Of 3 rounds").stdout_has("0 checks varied").stdout_has("1 passed, 0 failed");
     assert_eq!(run.stderr.matches(&format!("pass {PLAIN} (")).count(), 3);

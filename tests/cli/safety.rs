@@ -55,7 +55,8 @@ fn an_interrupted_run_cleans_up_too() {
     let cluster = Audited::new();
     let user = cluster.user("kubesem-cluster", None);
     let suites = format!("{SLOW} admission conversion finalizers gc namespaces");
-    let mut run = user.kubesem(&format!("run --slow {suites} --webhook-listen 127.0.0.1")).start();
+    let mut run =
+        user.kubesem(&format!("run --slow -v {suites} --webhook-listen 127.0.0.1")).start();
     run.wait_for_line("pass finalizers::");
 
     run.signal(Signal::INT);

@@ -42,7 +42,7 @@ fn it_is_compacted_only_when_that_is_allowed() {
 fn its_keys_go_after_ctrl_c_in_a_run_or_in_the_boot() {
     let (sandbox, store) = (Sandbox::for_booting(), Store::start());
     for is_running in [false, true] {
-        let arguments = format!("run {PLAIN} {SLOW} --slow --store {}", store.address);
+        let arguments = format!("run {PLAIN} {SLOW} --slow -v --store {}", store.address);
         let mut run = sandbox.kubesem(&arguments).start();
         let key = wait_for("a key", || store.new_keys().pop());
         assert!(key.starts_with("/kubesem-"), "{key}");

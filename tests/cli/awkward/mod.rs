@@ -35,7 +35,7 @@ impl Visit {
         let selection = env::var("KUBESEM_AWKWARD").unwrap_or(slice.to_owned());
         let test = thread::current().name().unwrap().replace("::", "/");
         let (sandbox, out) = (Sandbox::new(), Path::new(env!("CARGO_TARGET_TMPDIR")).join(test));
-        let mut run = sandbox.kubesem(&format!("run --strict {selection} {flags}"));
+        let mut run = sandbox.kubesem(&format!("run --strict --verbose {selection} {flags}"));
         let process = run.arg("--kubeconfig").arg(kubeconfig).arg("--out").arg(&out).start();
         Self { process, out, _sandbox: sandbox }
     }
