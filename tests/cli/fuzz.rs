@@ -57,10 +57,12 @@ fn a_difference_is_saved_as_a_short_scenario_and_can_be_baselined() {
 fn it_harms_nothing_and_cleans_up_after_an_interruption() {
     let cluster = Audited::new();
     let user = cluster.user("cluster-admin", None);
-    let mut fuzz = user.kubesem("fuzz --duration 90s --qps 200").start();
+    let namespaces = || cluster.kubectl("get namespaces --output name");
+    let (before, mut fuzz) = (namespaces(), user.kubesem("fuzz --duration 90s --qps 200").start());
     fuzz.wait_for_line("Compared");
-    let namespaces = cluster.kubectl("get namespaces --output name");
-    let run = &namespaces.split_once("/kubesem-").unwrap().1[..6];
+    let now = namespaces();
+    let new = now.lines().find(|it| !before.contains(it)).unwrap();
+    let run = &new.strip_prefix("namespace/kubesem-").unwrap()[..6];
 
     fuzz.signal(Signal::INT);
 
