@@ -15,7 +15,7 @@ pub struct Coverage {
     pub kinds: BTreeMap<String, KindCoverage>,
     /// Those that the target got, set-up and clean-up included.
     pub requests: usize,
-    /// Whether a scenario went uncompared for another reason than a skip.
+    /// Whether a scenario that the reference answered was blocked or in error on the target.
     pub has_a_gap: bool,
     /// For each kind and sort of request, how often it was sent.
     cells: HashMap<(String, Request), usize>,
@@ -43,7 +43,9 @@ impl Coverage {
             let side = if target.result.outcome == Outcome::Pass { reference } else { target };
             kind.obstacle = side.result.message.clone().unwrap_or_default();
             kind.not_compared += 1;
-            self.has_a_gap |= matches!(side.result.outcome, Outcome::Blocked | Outcome::Error);
+            // Stock Kubernetes hangs up on a few requests too.
+            self.has_a_gap |= reference.result.outcome == Outcome::Pass
+                && matches!(target.result.outcome, Outcome::Blocked | Outcome::Error);
             return None;
         }
         kind.compared += 1;

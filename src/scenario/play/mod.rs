@@ -136,6 +136,9 @@ impl<'a> Player<'a> {
 
     /// Says where the check is, in case it goes wrong there.
     fn point_at(&self, Turn { place, action, .. }: Turn, expectation: &str) {
+        if self.answers.is_some() {
+            return;
+        }
         let source = &self.script.source;
         let (file, line) = (source.file.display(), source.line_of(place, expectation));
         let (number, action) = (place + 1, action.name());
