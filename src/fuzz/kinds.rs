@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use crate::harness::Context;
 use crate::harness::fixtures::{pod, pod_spec};
 use crate::harness::sample::SampleCrd;
-use crate::model::resources::{CONFIG_MAPS, LEASES, NETWORK_POLICIES, PODS, ROLES, SECRETS};
+use crate::model::resources::{
+    CONFIG_MAPS, LEASES, NETWORK_POLICIES, PODS, ROLES, SECRETS, discovery_path,
+};
 use crate::model::{Manifest, Resource};
 use crate::scenario::Crds;
 use crate::scenario::format::Fields;
@@ -69,8 +71,7 @@ fn is_content(key: &str) -> bool {
 }
 
 async fn published_schema(reference: &Context, resource: &Resource) -> Result<Value> {
-    let root = if resource.group.is_empty() { "api" } else { "apis" };
-    let uri = format!("/openapi/v3/{root}/{}", resource.api_version());
+    let uri = format!("/openapi/v3{}", discovery_path(&resource.api_version()));
     let (status, document) = reference.target.client.ask(Method::GET, &uri, &Value::Null).await?;
     ensure!(status.is_success(), "the reference answered {status} for {uri}");
 

@@ -102,6 +102,16 @@ pub const SELF_REVIEWS: Resource =
 pub const FLOW_SCHEMAS: Resource =
     cluster_wide("flowcontrol.apiserver.k8s.io", "flowschemas", "FlowSchema");
 
+/// `apps/v1`, or `v1` for the core group.
+pub fn api_version(group: &str, version: &str) -> String {
+    format!("{group}/{version}").trim_start_matches('/').to_owned()
+}
+
+/// Where discovery lists the kinds of `apps/v1` or `v1`.
+pub fn discovery_path(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
 impl Resource {
     /// The same objects, through another version of their API.
     pub fn at(&self, version: &str) -> Self {
@@ -119,7 +129,7 @@ impl Resource {
     }
 
     pub fn api_version(&self) -> String {
-        format!("{}/{}", self.group, self.version).trim_start_matches('/').to_owned()
+        api_version(&self.group, &self.version)
     }
 
     /// The path of the collection, as segments.

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::harness::{Context, Pending, Verdict};
 use crate::model::footprint::CREATED;
+use crate::model::resources::{api_version, discovery_path};
 use crate::model::{DOMAIN, Resource};
 
 /// Aggregated discovery in either of its versions, or else the older form.
@@ -105,8 +106,7 @@ impl Context {
         if self.target.waived_apis.of(group, "").is_some() {
             return Ok(Vec::new());
         }
-        let root = if group.is_empty() { "/api".to_owned() } else { format!("/apis/{group}") };
-        let document = self.get_path(&format!("{root}/{version}")).await?;
+        let document = self.get_path(&discovery_path(&api_version(group, version))).await?;
         let entries = items(&document.json()["resources"]);
         Ok(entries.filter_map(|entry| ListedKind::from_entry(group, version, entry)).collect())
     }

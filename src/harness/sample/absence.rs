@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::serving::{is_of_kubernetes, page_path};
+use super::serving::is_of_kubernetes;
 use crate::harness::{Context, Verdict};
+use crate::model::resources::{api_version, discovery_path};
 
 /// An API version, its kinds or else all that it had, the minor release that removed them, and the
 /// version that serves them now. This follows Kubernetes' guide to deprecated APIs.
@@ -118,11 +119,6 @@ fn removal(api_version: &str, kind: &str) -> Option<&'static Removal> {
     })
 }
 
-/// `apps/v1`, or `v1` in the core group.
-pub fn api_version(group: &str, version: &str) -> String {
-    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
-}
-
 /// How many slips of the hand lie between two names, if they are few enough to be just that.
 pub fn slips(typed: &str, known: &str) -> Option<usize> {
     let most = if known.len() < 8 { 1 } else { 2 };
@@ -165,7 +161,7 @@ impl Context {
         let core = (!group.contains('.')).then_some("v1");
         let mut kinds = Vec::new();
         for version in core.into_iter().chain(versions).take(MOST_PAGES) {
-            let page = self.get_path(&page_path(version)).await?;
+            let page = self.get_path(&discovery_path(version)).await?;
             kinds.extend(kinds_on(page.json()).map(|kind| (version.to_owned(), kind.to_owned())));
         }
         Ok(kinds)

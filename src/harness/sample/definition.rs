@@ -113,6 +113,11 @@ impl SampleCrd {
         short.chain([&**plural, &**kind]).map(String::from).chain(derived).collect()
     }
 
+    /// The entries of `spec.versions`.
+    pub fn versions(&self) -> impl Iterator<Item = &Value> {
+        versions(&self.json)
+    }
+
     /// The entry of `spec.versions` for a version that is served.
     pub fn served(&self, name: &str) -> Option<&Value> {
         versions(&self.json).find(|version| version["name"] == name && version["served"] == true)

@@ -10,6 +10,7 @@ use super::absence;
 use super::expected::{self, Fate, Grounds};
 use super::files::Place;
 use crate::model::path::annotation;
+use crate::model::resources::api_version;
 use crate::model::{Manifest, Resource};
 
 /// The most that the annotations of an object may hold.
@@ -99,7 +100,7 @@ impl SampleObject {
 
     /// Whether some release has removed its kind from its version.
     pub fn is_of_a_removed_api(&self) -> bool {
-        absence::is_removed_somewhere(&absence::api_version(&self.group, &self.version), &self.kind)
+        absence::is_removed_somewhere(&api_version(&self.group, &self.version), &self.kind)
     }
 
     /// Client-side `kubectl apply` keeps a copy of the whole object in an annotation.

@@ -14,13 +14,13 @@ use super::absence::{Absence, Why, kinds_on};
 use super::definition::served_versions;
 use super::harmless::is_never_copied;
 use super::pruning::dropped;
-use super::serving::{Served, ServedBy, page_path};
+use super::serving::{Served, ServedBy};
 use super::{Fate, SampleCrd, SampleKind, SampleObject, harmless};
 use crate::harness::api::Reply;
 use crate::harness::fixtures::config_map;
 use crate::harness::{Context, Seen, Stop, Unsent, Verdict};
 use crate::model::pattern::including;
-use crate::model::resources::{CRDS, SERVICES};
+use crate::model::resources::{CRDS, SERVICES, discovery_path};
 use crate::model::{DOMAIN, FATE, Manifest, SampleFate};
 
 /// A little less than etcd takes. A dry run never gets as far as the store.
@@ -184,7 +184,7 @@ impl Context {
             let versions = |crd: &Value| Value::from_iter(served_versions(crd));
             return crd.derive("the served versions", versions).is(including(&object.version));
         }
-        let page = self.get_path(&page_path(&absence.api_version)).await?;
+        let page = self.get_path(&discovery_path(&absence.api_version)).await?;
         let has_it = |page: &Value| kinds_on(page).any(|it| it == object.kind);
         page.derive(&format!("whether {} is served", object.kind), has_it).is(true)
     }

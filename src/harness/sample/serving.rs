@@ -7,11 +7,11 @@ use http::Method;
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
-use super::absence::{Absence, Why, api_version, kinds_on};
+use super::absence::{Absence, Why, kinds_on};
 use super::definition::{served_versions, versions};
 use super::{SampleCrd, SampleKind};
 use crate::harness::{Context, Stop, Unsent, Verdict};
-use crate::model::resources::{API_SERVICES, CRDS};
+use crate::model::resources::{API_SERVICES, CRDS, api_version, discovery_path};
 use crate::model::{DOMAIN, Resource};
 
 const VERBS: [&str; 8] =
@@ -141,7 +141,7 @@ impl Context {
 
     /// A kind that is not served blocks the check, with an [`Absence`] that says why.
     pub(crate) async fn discover(&self, group: &str, version: &str, kind: &str) -> Verdict<Served> {
-        let page = self.get_path(&page_path(&api_version(group, version))).await?;
+        let page = self.get_path(&discovery_path(&api_version(group, version))).await?;
         if page.code() == 404 || !kinds_on(page.expect_body()?.json()).any(|it| it == kind) {
             let absence = self.explain_absence(group, version, kind).await?;
             return Err(Unsent::Unserved(Box::new(absence)).into());
@@ -194,11 +194,6 @@ impl Context {
         let (status, body) = self.target.client.ask(Method::GET, &path, &Value::Null).await?;
         Ok((status != 403).then_some(body))
     }
-}
-
-/// Where discovery lists the kinds of `apps/v1` or `v1`.
-pub(super) fn page_path(api_version: &str) -> String {
-    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }
 
 /// Whether a group's name is of the sort that built-in ones have.

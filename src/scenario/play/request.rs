@@ -7,6 +7,7 @@ use super::{Player, Turn};
 use crate::harness::api::{Call, Reply};
 use crate::harness::{Journal, Verdict};
 use crate::model::path::{remove, set};
+use crate::model::resources::api_version;
 use crate::model::{Manifest, Phase};
 use crate::scenario::format::{Action, PatchType, Subject};
 
@@ -97,10 +98,10 @@ impl<'a> Player<'a> {
     /// `body`, with the type and the name that it leaves out.
     fn manifest(&self, Turn { step, subject, .. }: Turn<'a>, mut body: Value) -> Manifest {
         let Subject { group, version, kind, .. } = subject;
-        let api_version = format!("{group}/{version}");
+        let api_version = api_version(group, version);
         let mut implied = vec![("/metadata/name", self.stage.name(subject))];
         if step.is_about_the_whole_object() {
-            implied.extend([("/apiVersion", api_version.trim_start_matches('/')), ("/kind", kind)]);
+            implied.extend([("/apiVersion", &*api_version), ("/kind", kind)]);
         } else if step.subresource.as_deref() == Some("scale") {
             implied.extend([("/apiVersion", "autoscaling/v1"), ("/kind", "Scale")]);
         }

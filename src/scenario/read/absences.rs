@@ -43,7 +43,7 @@ pub fn validate(script: &Script) -> Result<(), Flaw> {
         let expect = step.expect.as_ref().filter(|it| has_the_usual_reply && !it.is_a_refusal());
         let Some(expect) = expect else { continue };
 
-        let versions = script.forms_of(&subject).flat_map(|it| it.versions());
+        let versions = script.forms_of(&subject).flat_map(|it| it.crd.versions());
         let schemas = Vec::from_iter(versions.map(|it| &it["schema"]["openAPIV3Schema"]));
         for (key, path) in absences(expect) {
             let flaw = match (action, &path[..]) {

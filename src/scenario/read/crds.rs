@@ -179,9 +179,4 @@ impl Definition {
         let fingerprint = hex::encode(&Sha256::digest(crd.json["spec"].to_string())[..6]);
         Ok(Arc::new(Self { crd, fingerprint }))
     }
-
-    /// The entries of `spec.versions`.
-    pub(super) fn versions(&self) -> impl Iterator<Item = &Value> {
-        self.crd.json["spec"]["versions"].as_array().into_iter().flatten()
-    }
 }

@@ -80,7 +80,7 @@ pub fn validate_kinds(script: &Script) -> Result<(), Flaw> {
             &at,
             || format!("a scenario cannot write a {kind}, which would act on the whole cluster"),
         )?;
-        let versions = script.forms_of(&subject).flat_map(|it| it.versions());
+        let versions = script.forms_of(&subject).flat_map(|it| it.crd.versions());
         let names = Vec::from_iter(versions.filter_map(|it| it["name"].as_str()));
         ensure(names.is_empty() || names.contains(&version), &at, || {
             let hint = did_you_mean(version, names.iter().copied());
